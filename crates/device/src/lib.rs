@@ -1,0 +1,1 @@
+//! Runs Hessia's kernels on SIMD cores, CUDA and OpenCL.

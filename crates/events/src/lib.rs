@@ -1,0 +1,1 @@
+//! Probability densities and likelihoods of events.

@@ -1,0 +1,1 @@
+//! Fits physics models to data, with exact derivatives, on SIMD cores and GPUs.

@@ -1,0 +1,121 @@
+//! What the minimiser needs to know of a negative log-likelihood.
+
+use hessia_kernel::Result;
+
+use crate::Parameter;
+
+/// A negative log-likelihood (χ²/2 for least squares), with exact derivatives.
+///
+/// Every slice of values, gradient and matrix runs over all of [`Cost::parameters`], in that
+/// order. Derivatives with respect to fixed parameters are zero. An evaluation depends on its
+/// arguments alone, and does not look at the parameters' limits.
+pub trait Cost: Send + Sync {
+    /// The distinct parameters, free and fixed.
+    fn parameters(&self) -> &[Parameter];
+
+    /// The cost at `values`, with the derivatives that `order` asks for.
+    ///
+    /// With `thinning` above 1 (it is one of [`THINNINGS`]) the cost may use only one row in that
+    /// many, and scales their sum to estimate the whole.
+    fn evaluate(&self, values: &[f64], order: Order, thinning: usize) -> Result<Evaluation>;
+
+    /// How far `values` are on the allowed side of a wall that [`Cost::evaluate`] once reported.
+    ///
+    /// This is cheap: it makes no pass over the data.
+    fn margin(&self, values: &[f64], wall: &Wall) -> Result<Margin>;
+
+    /// What kind of cost this is, and how large.
+    fn summary(&self) -> Summary;
+
+    /// The variance of the gradient, where weights make it differ from the curvature.
+    ///
+    /// The covariance is then `H⁻¹ D H⁻¹`, with `D` this matrix.
+    fn gradient_variance(&self, _values: &[f64]) -> Result<Option<Vec<f64>>> {
+        Ok(None)
+    }
+}
+
+/// The subsamples on which a large fit starts, coarsest first.
+pub const THINNINGS: [usize; 3] = [4096, 256, 16];
+
+/// The derivatives wanted from an evaluation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Order {
+    /// None.
+    Value,
+    /// The gradient.
+    Gradient,
+    /// The gradient and the matrix that steps and errors come from: `JᵀJ` for least squares,
+    /// and the Hessian otherwise.
+    Curvature,
+    /// The gradient and the exact Hessian.
+    Hessian,
+}
+
+/// The outcome of evaluating a cost.
+#[derive(Clone, Debug)]
+pub enum Evaluation {
+    /// The point is allowed, and every number is finite.
+    Valid(Jet),
+    /// The point is not allowed. It costs infinity.
+    Invalid(Invalid),
+}
+
+/// A value with its derivatives.
+#[derive(Clone, Debug, Default)]
+pub struct Jet {
+    /// The cost.
+    pub value: f64,
+    /// An estimate of the rounding error in `value`. Smaller changes mean nothing.
+    pub rounding: f64,
+    /// Empty for [`Order::Value`].
+    pub gradient: Vec<f64>,
+    /// A full symmetric matrix, row by row. Empty below [`Order::Curvature`].
+    pub matrix: Vec<f64>,
+}
+
+/// Why a point is not allowed.
+#[derive(Clone, Debug)]
+pub struct Invalid {
+    /// The cause, as a clause: `the density is negative at x = -1`.
+    pub reason: String,
+    /// The walls that the point is beyond. Empty if the cost knows no way back.
+    pub walls: Vec<Wall>,
+}
+
+/// One smooth condition `margin(values) ≥ 0`, such as "the density at x = -1 is not negative".
+#[derive(Clone, Debug, PartialEq)]
+pub struct Wall {
+    /// Which condition. A cost made of others pushes the part's number, and pops it again.
+    pub key: Vec<usize>,
+    /// Where the condition applies, if it is one of a continuous family.
+    pub place: Vec<f64>,
+    /// Whether the wall itself is allowed, as a fraction of zero is and a width of zero is not.
+    pub closed: bool,
+    /// What holds on the wall, as a clause: `the density is zero at x = -1`.
+    pub description: String,
+}
+
+/// The value of a [`Wall`]'s condition, in units of the cost's choosing.
+#[derive(Clone, Debug)]
+pub struct Margin {
+    /// Negative beyond the wall.
+    pub value: f64,
+    /// The derivatives of `value`.
+    pub gradient: Vec<f64>,
+}
+
+/// The facts about a cost that do not depend on its parameters.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Summary {
+    /// The events or points that one evaluation sums over.
+    pub rows: usize,
+    /// The number of residuals, if the cost is half a sum of squares and nothing else.
+    pub residuals: Option<usize>,
+    /// Whether the residuals have no stated errors, so that their variance comes from the fit.
+    pub unknown_variance: bool,
+    /// The devices that evaluate it, such as `cpu` or `cuda:0`, without repeats.
+    pub devices: Vec<String>,
+    /// Whole sentences that every result of this cost must show, such as events left out.
+    pub warnings: Vec<String>,
+}

@@ -1,0 +1,35 @@
+"""NumPy's `.npz` archives: one array for each column."""
+
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hessia.files.source import Array, Source
+
+
+class Reader(Source):
+    """The arrays of an archive."""
+
+    format = ".npz"
+
+    def _list(self) -> list[str]:
+        with zipfile.ZipFile(self.path) as archive:
+            return [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
+
+    def _load(self, columns: Sequence[str]) -> list[Array]:
+        arrays = []
+        with zipfile.ZipFile(self.path) as archive:
+            for name in columns:
+                with archive.open(f"{name}.npy") as member:
+                    arrays.append(np.lib.format.read_array(member, allow_pickle=False))
+        return arrays
+
+
+def write(path: Path, columns: Mapping[str, Array]) -> None:
+    """Write an archive. `np.savez` would take a column named "file" for its own argument."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, values in columns.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, values, allow_pickle=False)

@@ -1,0 +1,51 @@
+"""Parquet files."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from hessia.files import arrow
+from hessia.files.source import Array, Source, extended
+
+
+class Reader(Source):
+    """The top-level fields of a Parquet file."""
+
+    format = "Parquet"
+
+    def _list(self) -> list[str]:
+        with pq.ParquetFile(self.path) as file:
+            return list(file.schema_arrow.names)
+
+    def _load(self, columns: Sequence[str]) -> list[Array]:
+        arrays: dict[str, Array] = {}
+        with pq.ParquetFile(self.path, pre_buffer=False, page_checksum_verification=True) as file:
+            for batch in file.iter_batches(1 << 18, columns=list(columns)):
+                for name in columns:
+                    part = self._convert(name, pa.chunked_array([batch[name]]))
+                    arrays[name] = extended(arrays.get(name), part)
+        return [arrays.get(name, np.empty(0)) for name in columns]
+
+    def _convert(self, name: str, column: Any) -> Array:
+        if pa.types.is_dictionary(column.type):
+            column = column.cast(column.type.value_type)
+        if pa.types.is_decimal(column.type):
+            # The direct cast is not correctly rounded.
+            column = column.cast(pa.string()).cast(pa.float64())
+        if arrow.is_numeric(column.type):
+            return arrow.to_numbers(column)
+        if pa.types.is_nested(column.type):
+            raise self.not_flat(name, f"jagged or nested values ({column.type})")
+        return arrow.to_strings(column.cast(pa.large_string()))
+
+
+def write(path: Path, columns: Mapping[str, Array]) -> None:
+    """Write columns as Parquet."""
+    arrays = [arrow.from_numpy(values) for values in columns.values()]
+    table = pa.Table.from_arrays(arrays, names=list(columns))
+    # Measured values rarely repeat, so a dictionary would only cost time.
+    pq.write_table(table, path, use_dictionary=False, write_page_checksum=True)

@@ -1,0 +1,86 @@
+"""`read`: from paths and patterns to a table."""
+
+import os
+from collections.abc import Iterable
+from numbers import Integral
+from pathlib import Path
+from typing import TypeAlias
+
+from hessia.errors import DataError, suggestion
+from hessia.files.formats import format_of
+from hessia.files.source import Options
+from hessia.files.table import Table
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def read(
+    path: PathLike | Iterable[PathLike],
+    columns: str | Iterable[str] | None = None,
+    *,
+    tree: str | None = None,
+    cut: str | None = None,
+    names: str | Iterable[str] | None = None,
+    skip: int | None = None,
+) -> Table:
+    """Open data files as a mapping of arrays that load on first use.
+
+    Args:
+        path: Delimited text (also `.gz`), Parquet, ROOT, HDF5, `.npy` or `.npz`. The files of a
+            list are joined in its order, and those of a glob in sorted order.
+        columns: The columns to offer; by default, all. The cut may use others.
+        tree: The ROOT tree, or the HDF5 group or table, if the file has several.
+        cut: The condition for keeping a row, such as `"pt > 20 && abs(eta) < 2.4"`.
+        names: A name for each column of a text file or a plain array.
+        skip: The number of leading lines of a text file to pass over.
+    """
+    if skip is not None and (isinstance(skip, bool) or not isinstance(skip, Integral) or skip < 0):
+        raise DataError(f"skip must be a number of lines, not {skip!r}.")
+    for option, value in {"tree": tree, "cut": cut}.items():
+        if not isinstance(value, str | None):
+            raise DataError(f"{option} must be text, not {type(value).__name__}.")
+    options = Options(tree, _name_list(names, "names"), skip)
+    wanted = _name_list(columns, "columns")
+
+    patterns = [path] if isinstance(path, str) or not isinstance(path, Iterable) else path
+    files = [file for pattern in patterns for file in _expand(pattern)]
+    if not files:
+        raise DataError("the list of files to read is empty.")
+    distinct = len({file.name for file in files}) == len(files)
+    sources = [
+        format_of(file).Reader(file, file.name if distinct else str(file), options)
+        for file in files
+    ]
+    return Table(sources, wanted, cut)
+
+
+def _name_list(names: str | Iterable[str] | None, option: str) -> list[str] | None:
+    if names is None:
+        return None
+    items = [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+    if not items or not all(isinstance(item, str) for item in items):
+        raise DataError(f"{option} must be a list of one or more names, not {names!r}.")
+    return items
+
+
+def _expand(pattern: object) -> list[Path]:
+    import glob
+
+    if not isinstance(pattern, str | os.PathLike):
+        raise DataError(f"expected the path of a file, not {type(pattern).__name__}.")
+    text = os.path.expanduser(pattern)
+    if os.path.isfile(text):
+        return [Path(text)]
+    if os.path.isdir(text):
+        example = Path(text, "*.csv")
+        raise DataError(f'"{text}" is a folder. Name a file, or a pattern such as "{example}".')
+    if os.path.exists(text):
+        raise DataError(f"{text} is a pipe or a device. Save its content to a file first.")
+    if any(mark in text for mark in "*?["):
+        found = sorted(filter(os.path.isfile, glob.glob(text, recursive=True)))
+        if not found:
+            raise DataError(f'no file matches "{text}".')
+        return [Path(name) for name in found]
+    folder, name = os.path.split(text)
+    neighbours = glob.glob("*", root_dir=folder or None) if os.path.isdir(folder or ".") else []
+    raise DataError(f"the file {text} does not exist.{suggestion(name, neighbours)}")

@@ -1,0 +1,35 @@
+"""Where the reference data are, and what happens without them."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of other people's data and results, which stay outside the repository."""
+    folder = (ROOT / os.environ.get("HESSIA_REFERENCE_DIR", "../shared")).resolve()
+    if not folder.is_dir():
+        pytest.skip(f"no reference data at {folder}; set HESSIA_REFERENCE_DIR")
+    return folder
+
+
+def forbid_skip(report):
+    skipped = report.skipped and not hasattr(report, "wasxfail")
+    if skipped and os.environ.get("HESSIA_NO_SKIP") == "1":
+        report.outcome = "failed"
+        report.longrepr = f"HESSIA_NO_SKIP=1 forbids skipping. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return forbid_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return forbid_skip((yield))

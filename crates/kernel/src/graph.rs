@@ -1,0 +1,276 @@
+//! The hash-consed graph that tracing builds. Each thread has its own.
+
+use std::cell::RefCell;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::language::Function;
+use crate::passes::simplify::simplified;
+use crate::{Op, Type, Word};
+
+/// A traced value of any type. It lives until the outermost [`trace`] ends.
+///
+/// A node is younger, and so greater, than its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Node(u64, PhantomData<*const ()>);
+
+pub(crate) type Operands = SmallVec<[Node; 3]>;
+pub(crate) type NodeMap<T> = FxHashMap<Node, T>;
+pub(crate) type NodeSet = FxHashSet<Node>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Constant(Word),
+    /// An argument of the launch, by position.
+    Argument(usize),
+    /// The number of the item.
+    Item,
+    /// The item's entry in a buffer.
+    Column(usize),
+    /// `[index]`: an entry of a buffer.
+    Lookup(usize),
+    /// `[index]`: an entry of a table that the graph holds.
+    Table(usize),
+    Apply(Op),
+    /// `[condition, then, otherwise]`: a select whose sides may be skipped.
+    Branch,
+    /// One output of a function, not yet inlined.
+    Call(&'static Function, usize),
+    /// `[count]`: the index of a loop.
+    Axis(usize),
+    /// The number of a walk's step. It binds states as an axis does.
+    Step,
+    /// `[axis]`: a value carried around a loop.
+    State(usize),
+    /// `[axis, term]`.
+    Sum,
+    /// `[axis, states.., starts.., nexts..]`: the final value of one state.
+    Fold(usize),
+}
+
+struct Entry {
+    kind: Kind,
+    ty: Type,
+    operands: Operands,
+    on_arguments: bool,
+    on_items: bool,
+    /// The axes whose loops must enclose the node, in ascending order.
+    axes: Operands,
+}
+
+#[derive(Default)]
+struct Graph {
+    depth: usize,
+    /// Numbering goes on from trace to trace, so that a stale node cannot pass for a live one.
+    first: u64,
+    entries: Vec<Entry>,
+    known: FxHashMap<(Kind, Type, Operands), Node>,
+    tables: Vec<Arc<[f64]>>,
+    serial: usize,
+}
+
+thread_local! {
+    static GRAPH: RefCell<Graph> = RefCell::default();
+}
+
+/// Runs `build`, inside which traced values can be made. Calls may nest.
+pub fn trace<T>(build: impl FnOnce() -> T) -> T {
+    struct Leave;
+    impl Drop for Leave {
+        fn drop(&mut self) {
+            GRAPH.with_borrow_mut(|graph| {
+                graph.depth -= 1;
+                if graph.depth == 0 {
+                    let first = graph.first + graph.entries.len() as u64;
+                    *graph = Graph { first, ..Graph::default() };
+                }
+            });
+        }
+    }
+    GRAPH.with_borrow_mut(|graph| graph.depth += 1);
+    let _leave = Leave;
+    build()
+}
+
+impl Graph {
+    fn entry(&self, node: Node) -> &Entry {
+        let index = node.0.checked_sub(self.first);
+        &self.entries[index.expect("a traced value has outlived its trace") as usize]
+    }
+
+    fn intern(&mut self, kind: Kind, ty: Type, operands: &[Node]) -> Node {
+        assert!(self.depth > 0, "traced values can only be made inside `trace`");
+        let key = (kind, ty, Operands::from_slice(operands));
+        if let Some(&node) = self.known.get(&key) {
+            return node;
+        }
+        let node = Node(self.first + self.entries.len() as u64, PhantomData);
+        let mut on_arguments = matches!(kind, Kind::Argument(_));
+        let mut on_items = matches!(kind, Kind::Item | Kind::Column(_) | Kind::Lookup(_));
+        let mut axes = Operands::new();
+        for &operand in operands {
+            let entry = self.entry(operand);
+            on_arguments |= entry.on_arguments;
+            on_items |= entry.on_items;
+            axes.extend_from_slice(&entry.axes);
+        }
+        match kind {
+            Kind::Axis(_) | Kind::Step => axes.push(node),
+            Kind::Sum | Kind::Fold(_) => axes.retain(|axis| *axis != operands[0]),
+            _ => {}
+        }
+        axes.sort_unstable();
+        axes.dedup();
+        let operands = key.2.clone();
+        self.entries.push(Entry { kind, ty, operands, on_arguments, on_items, axes });
+        self.known.insert(key, node);
+        node
+    }
+}
+
+/// A number that no other call in this trace returns.
+pub(crate) fn serial() -> usize {
+    GRAPH.with_borrow_mut(|graph| {
+        graph.serial += 1;
+        graph.serial
+    })
+}
+
+/// The number under which the graph holds a table with these entries.
+pub(crate) fn add_table(entries: &[f64]) -> usize {
+    GRAPH.with_borrow_mut(|graph| {
+        graph.tables.iter().position(|table| **table == *entries).unwrap_or_else(|| {
+            graph.tables.push(entries.into());
+            graph.tables.len() - 1
+        })
+    })
+}
+
+pub(crate) fn table(number: usize) -> Arc<[f64]> {
+    GRAPH.with_borrow(|graph| graph.tables[number].clone())
+}
+
+impl Node {
+    /// The node that computes this, or a simpler one that is equal to it.
+    pub(crate) fn new(kind: Kind, ty: Type, operands: &[Node]) -> Self {
+        simplified(kind, ty, operands).unwrap_or_else(|| Self::verbatim(kind, ty, operands))
+    }
+
+    pub(crate) fn verbatim(kind: Kind, ty: Type, operands: &[Node]) -> Self {
+        GRAPH.with_borrow_mut(|graph| graph.intern(kind, ty, operands))
+    }
+
+    /// A constant of any type.
+    pub fn constant(ty: Type, word: Word) -> Self {
+        Self::verbatim(Kind::Constant(word), ty, &[])
+    }
+
+    /// A primitive operation.
+    pub fn apply(op: Op, operands: &[Node]) -> Self {
+        assert_eq!(operands.len(), op.arity(), "{op:?} has the wrong number of operands");
+        let ty = operands[operands.len() - 1].ty();
+        let alike = &operands[usize::from(op == Op::Select)..];
+        assert!(alike.iter().all(|node| node.ty() == ty), "{op:?} mixes types");
+        Self::new(Kind::Apply(op), op.result(ty), operands)
+    }
+
+    /// The same computation on other operands.
+    pub(crate) fn with_operands(self, operands: &[Node]) -> Self {
+        let (same, kind, ty) = self.read(|e| (*e.operands == *operands, e.kind, e.ty));
+        if same { self } else { Self::new(kind, ty, operands) }
+    }
+
+    fn read<T>(self, get: impl FnOnce(&Entry) -> T) -> T {
+        GRAPH.with_borrow(|graph| get(graph.entry(self)))
+    }
+
+    pub(crate) fn kind(self) -> Kind {
+        self.read(|entry| entry.kind)
+    }
+
+    /// The type of the value.
+    pub fn ty(self) -> Type {
+        self.read(|entry| entry.ty)
+    }
+
+    pub(crate) fn operands(self) -> Operands {
+        self.read(|entry| Operands::from_slice(&entry.operands))
+    }
+
+    /// The operands, if the node is the primitive `op`.
+    pub(crate) fn operands_of(self, op: Op) -> Option<Operands> {
+        (self.kind() == Kind::Apply(op)).then(|| self.operands())
+    }
+
+    pub(crate) fn axes(self) -> Operands {
+        self.read(|entry| Operands::from_slice(&entry.axes))
+    }
+
+    pub(crate) fn word(self) -> Option<Word> {
+        match self.kind() {
+            Kind::Constant(word) => Some(word),
+            _ => None,
+        }
+    }
+
+    /// The value, if it is a constant.
+    pub fn number(self) -> Option<f64> {
+        self.word().map(|word| self.ty().number(word))
+    }
+
+    /// Whether the value is the same for every item and in every round of every loop.
+    pub fn is_uniform(self) -> bool {
+        self.read(|entry| !entry.on_items && entry.axes.is_empty())
+    }
+
+    /// Whether the value depends on the item, but on no argument and no loop.
+    pub(crate) fn is_data(self) -> bool {
+        self.read(|entry| entry.on_items && !entry.on_arguments && entry.axes.is_empty())
+    }
+}
+
+/// The nodes that `roots` reach, operands first. The operands of a node are left out unless
+/// `enter` accepts it.
+pub(crate) fn reachable(roots: &[Node], mut enter: impl FnMut(Node) -> bool) -> Vec<Node> {
+    let mut seen = NodeSet::default();
+    let mut found = Vec::new();
+    let mut pending = roots.to_vec();
+    while let Some(node) = pending.pop() {
+        if seen.insert(node) {
+            found.push(node);
+            if enter(node) {
+                pending.extend(node.operands());
+            }
+        }
+    }
+    found.sort_unstable();
+    found
+}
+
+/// Copies of `roots`. A node in `replaced` becomes its entry there, and any other becomes
+/// `build(node, new operands)`.
+pub(crate) fn rewrite(
+    roots: &[Node],
+    mut replaced: NodeMap<Node>,
+    mut build: impl FnMut(Node, &[Node]) -> Node,
+) -> Vec<Node> {
+    for node in reachable(roots, |node| !replaced.contains_key(&node)) {
+        if !replaced.contains_key(&node) {
+            let operands: Operands = node.operands().iter().map(|old| replaced[old]).collect();
+            let new = build(node, &operands);
+            replaced.insert(node, new);
+        }
+    }
+    roots.iter().map(|root| replaced[root]).collect()
+}
+
+/// Copies of `roots` with the first node of each pair replaced by the second.
+pub(crate) fn substitute(
+    roots: &[Node],
+    pairs: impl IntoIterator<Item = (Node, Node)>,
+) -> Vec<Node> {
+    rewrite(roots, pairs.into_iter().collect(), Node::with_operands)
+}

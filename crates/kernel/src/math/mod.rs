@@ -1,0 +1,1 @@
+//! Library code in the kernel language: special functions and random numbers.

@@ -1,0 +1,156 @@
+//! Finding devices, and choosing one for a job.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use hessia_kernel::{Device, Error, Result};
+
+use crate::gpu::{self, Backend};
+
+fn threads() -> usize {
+    1
+}
+
+/// The seconds on the CPU beyond which it pays to start a driver and compile for a GPU.
+const WORTH_STARTING: f64 = 1.0;
+/// The same for a GPU that is open, where uploads and any new kernels remain to be paid for.
+const WORTH_USING: f64 = 0.05;
+
+static CPU: LazyLock<Arc<dyn Device>> = LazyLock::new(|| Arc::new(hessia_kernel::Scalar));
+static OPEN: Mutex<Vec<(Backend, usize, Arc<dyn Device>)>> = Mutex::new(Vec::new());
+
+/// The device that a user asks for. It parses from `auto`, `cpu`, `cuda[:n]` and `opencl[:n]`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Choice {
+    /// A GPU if there is one and the work is large enough, and otherwise the CPU.
+    #[default]
+    Auto,
+    /// The SIMD cores.
+    Cpu,
+    /// The NVIDIA GPU of this number.
+    Cuda(usize),
+    /// The OpenCL device of this number. GPUs are numbered first.
+    OpenCl(usize),
+}
+
+impl Choice {
+    /// The device for a job that would take about `work` seconds on one CPU thread.
+    ///
+    /// Each device is opened once in a process, and shared. One that was asked for by name is
+    /// used, or the error says what is missing. `Auto` touches no driver for small work.
+    pub fn open(&self, work: f64) -> Result<Arc<dyn Device>> {
+        match *self {
+            Self::Auto => Ok(worthwhile_gpu(work / threads() as f64).unwrap_or(CPU.clone())),
+            Self::Cpu => Ok(CPU.clone()),
+            Self::Cuda(number) => shared(Backend::Cuda, number),
+            Self::OpenCl(number) => shared(Backend::OpenCl, number),
+        }
+    }
+}
+
+impl FromStr for Choice {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (kind, number) = text.split_once(':').unwrap_or((text, "0"));
+        match (kind, number.parse()) {
+            _ if text == "auto" => Ok(Self::Auto),
+            _ if text == "cpu" => Ok(Self::Cpu),
+            ("cuda", Ok(number)) => Ok(Self::Cuda(number)),
+            ("opencl", Ok(number)) => Ok(Self::OpenCl(number)),
+            _ => Err(Error::Device(format!(
+                "there is no device {text:?}. Choose \"auto\", \"cpu\", \"cuda\" or \"opencl\"; \
+                 the last two take a number, as in \"cuda:1\"."
+            ))),
+        }
+    }
+}
+
+impl fmt::Display for Choice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Auto => f.write_str("auto"),
+            Self::Cpu => f.write_str("cpu"),
+            Self::Cuda(number) => write!(f, "cuda:{number}"),
+            Self::OpenCl(number) => write!(f, "opencl:{number}"),
+        }
+    }
+}
+
+fn shared(backend: Backend, number: usize) -> Result<Arc<dyn Device>> {
+    gpu::check_process()?;
+    let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((.., device)) = open.iter().find(|(b, n, _)| (*b, *n) == (backend, number)) {
+        return Ok(device.clone());
+    }
+    let device = backend.open(number)?;
+    open.push((backend, number, device.clone()));
+    Ok(device)
+}
+
+/// The GPU that would finish sooner than the CPU, which needs `seconds`.
+fn worthwhile_gpu(seconds: f64) -> Option<Arc<dyn Device>> {
+    if seconds.is_nan() || seconds < WORTH_USING {
+        return None;
+    }
+    gpu::check_process().ok()?;
+    let cards = |backend: Backend| {
+        let found = backend.survey().unwrap_or_default().into_iter().enumerate();
+        found.filter(|(_, found)| found.discrete).map(move |(number, _)| (backend, number))
+    };
+    if seconds >= WORTH_STARTING {
+        return Backend::ALL.into_iter().flat_map(cards).find_map(|(b, n)| shared(b, n).ok());
+    }
+    let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    open.sort_by_key(|&(backend, number, _)| (backend, number));
+    let card = open.into_iter().find(|&(b, n, _)| cards(b).any(|card| card == (b, n)));
+    card.map(|(.., device)| device)
+}
+
+/// A device that can be used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DeviceInfo {
+    /// What to ask for, such as `cuda:0`.
+    pub name: String,
+    /// What it is, for people to read.
+    pub description: String,
+    /// Whether [`Choice::Auto`] may pick it.
+    pub automatic: bool,
+}
+
+/// A kind of device that cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unavailable {
+    /// `cuda` or `opencl`.
+    pub name: String,
+    /// What is missing, and what to install.
+    pub reason: String,
+}
+
+/// The devices that can be used, the CPU first. This loads the GPU drivers.
+pub fn devices() -> Vec<DeviceInfo> {
+    let description = match threads() {
+        1 => format!("{} SIMD, 1 thread", std::env::consts::ARCH),
+        count => format!("{} SIMD, {count} threads", std::env::consts::ARCH),
+    };
+    let mut devices = vec![DeviceInfo { name: "cpu".into(), description, automatic: true }];
+    for backend in Backend::ALL {
+        let found = backend.survey().unwrap_or_default().into_iter().enumerate();
+        devices.extend(found.map(|(number, found)| DeviceInfo {
+            name: format!("{}:{number}", backend.name()),
+            description: found.description,
+            automatic: found.discrete,
+        }));
+    }
+    devices
+}
+
+/// The kinds of device that [`devices`] lists none of, each with the reason.
+pub fn unavailable() -> Vec<Unavailable> {
+    let missing = |backend: Backend| {
+        let reason = backend.survey().err()?.to_string();
+        Some(Unavailable { name: backend.name().into(), reason })
+    };
+    Backend::ALL.into_iter().filter_map(missing).collect()
+}

@@ -53,13 +53,14 @@ pub fn asinh(x: Real) -> Real {
     ASINH.call(&[x])
 }
 
-family!(ASINH, "asinh", asinh_body, |x, [_, slope]| -(finite(x) * slope) * slope.squared());
+family!(ASINH, "asinh", asinh_body, |_, [_, slope, _]| 2.0 * slope.powi(3) - 3.0 * slope.powi(5));
 
-fn asinh_body(x: Real) -> [Real; 2] {
+fn asinh_body(x: Real) -> [Real; 3] {
     let (size, root) = (x.abs(), x.mul_add(x, 1.0).sqrt());
     let is_large = size.gt(LARGE);
     let ln = ln_1p(is_large.select(size - 1.0, size + x.squared() / (1.0 + root)));
-    [odd(x, is_large.select(ln + LN_2, ln)), is_large.select(size, root).recip()]
+    let slope = is_large.select(size, root).recip();
+    [odd(x, is_large.select(ln + LN_2, ln)), slope, -(finite(x) * slope) * slope.squared()]
 }
 
 /// The inverse hyperbolic cosine.
@@ -67,13 +68,14 @@ pub fn acosh(x: Real) -> Real {
     ACOSH.call(&[x])
 }
 
-family!(ACOSH, "acosh", acosh_body, |x, [_, slope]| -(finite(x) * slope) * slope.squared());
+family!(ACOSH, "acosh", acosh_body, |_, [_, slope, _]| 2.0 * slope.powi(3) + 3.0 * slope.powi(5));
 
-fn acosh_body(x: Real) -> [Real; 2] {
+fn acosh_body(x: Real) -> [Real; 3] {
     let root = x.lt(1.0).select(f64::NAN, x.mul_add(x, -1.0).sqrt());
     let is_large = x.gt(LARGE);
     let ln = ln_1p(is_large.select(x - 1.0, x - 1.0 + root));
-    [is_large.select(ln + LN_2, ln), is_large.select(x, root).recip()]
+    let slope = is_large.select(x, root).recip();
+    [is_large.select(ln + LN_2, ln), slope, -(finite(x) * slope) * slope.squared()]
 }
 
 /// The inverse hyperbolic tangent.

@@ -1,13 +1,14 @@
-//! Logarithms of the standard normal distribution's probabilities.
+//! The standard normal distribution: logarithms of its probabilities, and its quantiles.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
+use super::coefficients;
 use super::error_function::Tail;
-use super::support::{exp_square, family, finite, ln_1p_correction};
+use super::support::{at_most, exp_square, family, finite, ln_1p_correction};
 use crate::{Function, Real, branch};
 
 /// `1 / √(2π)`.
-pub(super) const PEAK: f64 = 0.398_942_280_401_432_7;
+const PEAK: f64 = 0.398_942_280_401_432_7;
 
 /// `ln Φ(x)`.
 pub fn ln_normal_cdf(x: Real) -> Real {
@@ -124,4 +125,21 @@ fn ln_mass_partials(arguments: &[Real], output: usize) -> Vec<Real> {
         3 => vec![-(by_aa * at_a) - by_a, -(by_ab * at_a)],
         _ => vec![-(by_ab * at_b), -(by_bb * at_b) - by_b],
     }
+}
+
+/// The `x` at which `Φ(x) = p`.
+pub fn normal_quantile(p: Real) -> Real {
+    QUANTILE.call(&[p])
+}
+
+family!(QUANTILE, "normal_quantile", quantile_body, |_, [x, slope]| x * slope * slope);
+
+/// The variable `w` is that of Giles, *Approximating the erfinv function* (2011).
+fn quantile_body(p: Real) -> [Real; 2] {
+    let (w, offset) = (-(4.0 * p * (1.0 - p)).ln(), p - 0.5);
+    let centre = offset * (w - 3.0).polynomial(&coefficients::QUANTILE_CENTRE);
+    let v = -p.min(1.0 - p).ln();
+    let tail = v.sqrt() * (at_most(v, 750.0).ln() - 4.0).polynomial(&coefficients::QUANTILE_TAIL);
+    let x = branch(w.lt(6.0), centre, offset.lt(0.0).select(-tail, tail));
+    [x, (0.5 * x * x).exp() * PEAK.recip()]
 }

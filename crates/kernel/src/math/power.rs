@@ -33,7 +33,7 @@ static HALF_POWER: Function = Function {
 };
 
 /// The outputs are `f`, `f_x`, `f_y`, `f_xx`, `f_xy` and `f_yy`.
-static POW: Function = Function { name: "pow", body: pow_body, partials: pow_partials };
+pub(super) static POW: Function = Function { name: "pow", body: pow_body, partials: pow_partials };
 
 fn pow_body(arguments: &[Real]) -> Vec<Real> {
     let (x, y) = (arguments[0], arguments[1]);

@@ -69,6 +69,22 @@ pub(super) fn even_polynomial(x: Real, p: &[f64], order: usize) -> Real {
     if order % 2 == 1 { x * sum } else { sum }
 }
 
+/// A derivative, up to the third, of `p(x²/32 − 1)`. Over `|x| ≤ 8` that variable keeps the terms
+/// as small as their sum, where those of a series in `x²` are hundreds of times larger.
+pub(super) fn centred_polynomial(x: Real, p: &[f64], order: usize) -> Real {
+    let t = x.squared().mul_add(1.0 / 32.0, -1.0);
+    let by_half_square = |order: usize| {
+        let scale = 16f64.powi(-(order as i32));
+        t.polynomial(&derived(p, order).iter().map(|c| c * scale).collect::<Vec<_>>())
+    };
+    match order {
+        0 => by_half_square(0),
+        1 => x * by_half_square(1),
+        2 => x.squared().mul_add(by_half_square(2), by_half_square(1)),
+        _ => x * x.squared().mul_add(by_half_square(3), 3.0 * by_half_square(2)),
+    }
+}
+
 /// `exp(scale x²)` without the rounding error of the square. `scale` is a power of two, up to its
 /// sign, and at least ½ in size.
 pub(super) fn exp_square(x: Real, scale: f64) -> Real {

@@ -19,12 +19,13 @@ pub fn atan(x: Real) -> Real {
     ATAN.call(&[x])
 }
 
-family!(ATAN, "atan", atan_body, |x, [_, slope]| -2.0 * (finite(x) * slope) * slope);
+family!(ATAN, "atan", atan_body, |_, [_, slope, _]| slope.squared() * (6.0 - 8.0 * slope));
 
-fn atan_body(x: Real) -> [Real; 2] {
+fn atan_body(x: Real) -> [Real; 3] {
     let is_steep = x.abs().gt(1.0);
     let angle = odd_series(is_steep.select(x.abs().recip(), x.abs()), &coefficients::ATAN);
-    [odd(x, is_steep.select(FRAC_PI_2 - angle, angle)), x.mul_add(x, 1.0).recip()]
+    let slope = x.mul_add(x, 1.0).recip();
+    [odd(x, is_steep.select(FRAC_PI_2 - angle, angle)), slope, -2.0 * (finite(x) * slope) * slope]
 }
 
 /// The angle of the point `(x, y)`, from −π to π. Its derivatives at the origin are zero.

@@ -12,6 +12,7 @@
 //! # Ok::<(), hessia_kernel::Error>(())
 //! ```
 
+mod calculus;
 mod error;
 mod graph;
 mod language;
@@ -22,10 +23,12 @@ mod program;
 mod run;
 pub mod watch;
 
+pub use calculus::{Arguments, Chain, Derivatives, Summand, Total, Wanted};
 pub use error::{Error, Result};
 pub use graph::{Node, trace};
 pub use language::{Axis, Bool, Complex, Function, Int, Real, Traced, branch, fold, sum};
 pub use op::{Op, Type, Word};
+pub use passes::differentiate::derivative;
 pub use program::{Carried, Program, Register, Sink, Source, Statement, Walk};
 pub use run::{
     Array, Buffer, Device, Executable, Kernel, Launch, Loaded, Outcome, Routine, Scalar, Step,

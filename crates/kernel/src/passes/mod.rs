@@ -1,7 +1,9 @@
 //! The compiler's passes, one a file.
 
 pub(crate) mod contract;
+pub(crate) mod differentiate;
 pub(crate) mod inline;
+pub(crate) mod regroup;
 pub(crate) mod schedule;
 pub(crate) mod simplify;
 pub(crate) mod stage;

@@ -1,0 +1,150 @@
+//! A sum over items, with its exact derivatives in the same pass.
+
+use std::sync::{Arc, OnceLock};
+
+use super::assembly::Assembly;
+use super::{Arguments, Chain, Derivatives, Wanted};
+use crate::graph::{Node, reachable, substitute};
+use crate::passes::differentiate::{Differentiator, Outer, Term};
+use crate::passes::{regroup::regroup, stage};
+use crate::{Buffer, Device, Kernel, Loaded, Real, Result, Sink, Traced};
+
+/// The function `constant + Σ term`, as traced values.
+#[derive(Clone, Copy, Debug)]
+pub struct Summand {
+    /// What each item adds.
+    pub term: Real,
+    /// A uniform value that is added once.
+    pub constant: Real,
+    /// The value of each item whose gradients make up [`Wanted::Outer`], if that is needed.
+    pub residual: Option<Real>,
+}
+
+impl Summand {
+    fn varying(&self) -> Vec<Node> {
+        [self.term].into_iter().chain(self.residual).map(Real::node).collect()
+    }
+
+    fn with_varying(self, nodes: &[Node]) -> Self {
+        let residual = nodes.get(1).copied().map(Real::from_node);
+        Self { term: Real::from_node(nodes[0]), residual, ..self }
+    }
+
+    /// Roughly the seconds that a fit to `items` items takes on one core.
+    pub fn fit_seconds(&self, items: usize) -> f64 {
+        let additions: f64 = reachable(&self.varying(), |_| true).into_iter().map(stage::work).sum();
+        // A pass with second derivatives takes about 0.2 ns for each, and a fit about five passes.
+        1e-9 * additions * items as f64
+    }
+
+    /// The same function, with what depends on the data alone computed now and added to
+    /// `buffers`, as far as reading that is quicker than computing it again.
+    pub fn cached(self, device: &dyn Device, items: usize, buffers: &mut Vec<Buffer>) -> Result<Self> {
+        let roots = regroup(&self.varying());
+        let chosen = stage::worth_caching(&roots, device.load_cost());
+        if chosen.is_empty() {
+            return Ok(self);
+        }
+        let sinks: Vec<_> = chosen.iter().map(|&node| Sink::Store(node)).collect();
+        let kernel = Kernel::new(&sinks).load(device)?;
+        let stored = kernel.run(items, &[], &buffers.iter().collect::<Vec<_>>())?.stores;
+        let columns = (buffers.len()..).map(|buffer| Real::column(buffer).node());
+        buffers.extend(stored);
+        Ok(self.with_varying(&substitute(&roots, chosen.into_iter().zip(columns))))
+    }
+}
+
+/// The kernel for one [`Wanted`]. A device compiles it when it is first needed.
+struct Pass {
+    kernel: Kernel,
+    loaded: OnceLock<Loaded>,
+    assembly: Assembly,
+}
+
+/// A compiled [`Summand`].
+pub struct Total {
+    device: Arc<dyn Device>,
+    count: usize,
+    /// The uniform values that the items read, then the constant.
+    inputs: Chain,
+    passes: [Option<Pass>; 4],
+}
+
+impl Total {
+    /// Compiles `summand` and its derivatives.
+    pub fn new(summand: Summand, arguments: &Arguments, device: Arc<dyn Device>) -> Self {
+        let roots = regroup(&summand.varying());
+        let mut by_arguments = Differentiator::new(&arguments.varying().1);
+        let mut inputs = stage::uniform_inputs(&roots);
+        inputs.retain(|&input| !by_arguments.gradient(input).is_empty());
+        let count = arguments.count();
+        let variables: Vec<Real> = (count..count + inputs.len()).map(Real::argument).collect();
+        let staged = inputs.iter().copied().zip(variables.iter().map(|x| x.node()));
+        let Summand { term, constant, residual } = summand.with_varying(&substitute(&roots, staged));
+
+        let mut differentiator = Differentiator::new(&variables);
+        let gradient = differentiator.gradient(term.node());
+        let hessian = differentiator.hessian(term.node());
+        let outer = residual.map(|residual| {
+            let rows = differentiator.gradient(residual.node());
+            [Outer { weight: Term::uniform(0.5), left: rows.clone(), right: rows }]
+        });
+        let mut pass = |gradient: &[(usize, Term)], outers: &[Outer]| {
+            let mut sinks = vec![Sink::Sum(term)];
+            let assembly = Assembly::new(&mut differentiator.products, gradient, outers, &mut sinks);
+            Pass { kernel: Kernel::new(&sinks).contracted(), loaded: OnceLock::new(), assembly }
+        };
+        let passes = [
+            Some(pass(&[], &[])),
+            Some(pass(&gradient, &[])),
+            outer.map(|outer| pass(&gradient, &outer)),
+            Some(pass(&gradient, &hessian)),
+        ];
+        let outputs: Vec<Real> = inputs.into_iter().map(Real::from_node).chain([constant]).collect();
+        Self { device, count, inputs: Chain::new(&outputs, arguments), passes }
+    }
+
+    /// The constant plus `scale` times the sum over the first `items` items.
+    pub fn evaluate(
+        &self,
+        wanted: Wanted,
+        (items, scale): (usize, f64),
+        arguments: &[f64],
+        buffers: &[&Buffer],
+    ) -> Result<Derivatives> {
+        let inputs = self.inputs.values(arguments);
+        let constant = inputs.len() - 1;
+        let mut total = Derivatives::zero(inputs.len(), wanted);
+        if items > 0 {
+            let pass = self.passes[wanted as usize].as_ref().expect("the summand has a residual");
+            let loaded = match pass.loaded.get() {
+                Some(loaded) => loaded,
+                None => {
+                    let loaded = pass.kernel.load(&*self.device)?;
+                    pass.loaded.get_or_init(|| loaded)
+                }
+            };
+            let extended = [&arguments[..self.count], &inputs].concat();
+            let sums = loaded.run(items, &extended, buffers)?.sums;
+            let sums: Vec<f64> = [items as f64].iter().chain(&sums).map(|sum| scale * sum).collect();
+            total.value = sums[1];
+            pass.assembly.add_to(&mut total, |k| k, &extended, &sums);
+        }
+        total.value += inputs[constant];
+        if let Some(slope) = total.gradient.get_mut(constant) {
+            *slope = 1.0;
+        }
+        Ok(self.inputs.pull_back(&total, arguments, wanted))
+    }
+
+    /// The kernel that gives `wanted`.
+    pub fn kernel(&self, wanted: Wanted) -> Option<&Kernel> {
+        self.passes[wanted as usize].as_ref().map(|pass| &pass.kernel)
+    }
+
+    /// The number of values in all its compiled code.
+    pub fn size(&self) -> usize {
+        let passes = self.passes.iter().flatten();
+        self.inputs.size() + passes.map(|p| p.kernel.size() + p.assembly.size()).sum::<usize>()
+    }
+}

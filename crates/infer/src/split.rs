@@ -1,0 +1,53 @@
+//! Private copies of parameters, for one data set of a simultaneous fit.
+
+use std::sync::Arc;
+
+use hessia_kernel::{Error, Result};
+
+use crate::names::position;
+use crate::{Cost, Evaluation, Margin, Order, Parameter, Summary, Wall, distinct};
+
+/// The same cost, with a new parameter `name[label]` in place of each of `names`.
+///
+/// The parameters keep their order, starting values and limits.
+pub fn split(cost: Arc<dyn Cost>, names: &[impl AsRef<str>], label: &str) -> Result<Arc<dyn Cost>> {
+    if label.is_empty() {
+        return Err(Error::Model("a split needs a label to tell its copies from others.".into()));
+    }
+    let mut parameters = cost.parameters().to_vec();
+    for name in names.iter().map(AsRef::as_ref) {
+        let place = position(cost.parameters(), name)?;
+        let shared = &cost.parameters()[place];
+        let name = format!("{name}[{label}]");
+        parameters[place] =
+            Parameter::new(&name, shared.value(), shared.limits(), shared.is_fixed())?;
+    }
+    Ok(Arc::new(Split { cost, parameters: distinct(&parameters)? }))
+}
+
+struct Split {
+    cost: Arc<dyn Cost>,
+    parameters: Vec<Parameter>,
+}
+
+impl Cost for Split {
+    fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    fn evaluate(&self, values: &[f64], order: Order, thinning: usize) -> Result<Evaluation> {
+        self.cost.evaluate(values, order, thinning)
+    }
+
+    fn margin(&self, values: &[f64], wall: &Wall) -> Result<Margin> {
+        self.cost.margin(values, wall)
+    }
+
+    fn summary(&self) -> Summary {
+        self.cost.summary()
+    }
+
+    fn gradient_variance(&self, values: &[f64]) -> Result<Option<Vec<f64>>> {
+        self.cost.gradient_variance(values)
+    }
+}

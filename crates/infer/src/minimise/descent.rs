@@ -156,9 +156,10 @@ impl Walker<'_, '_> {
                 return Ok(Ending::Stalled(self.obstacle.take()));
             };
             let is_spent = step.gain <= self.point.noise.max(wanted.min(1e-10 * self.variance()));
-            if (is_spent && edm.is_infinite())
-                || (!self.try_step(&model, &step, edm, is_newton)? && is_spent)
-            {
+            // A gain lost in rounding can be judged only by the Newton step that it leaves.
+            let can_judge = !is_spent || edm.is_finite();
+            let has_moved = can_judge && self.try_step(&model, &step, edm, is_newton)?;
+            if is_spent && !has_moved {
                 let fall = best_step(&model, model.sigma).map_or(f64::INFINITY, |step| step.gain);
                 let is_level = edm.is_infinite() && fall <= enough.max(1e-4 * self.variance());
                 return Ok(if is_level {

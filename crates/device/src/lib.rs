@@ -1,7 +1,9 @@
 //! Runs Hessia's kernels on SIMD cores, CUDA and OpenCL.
 
+mod cpu;
 mod gpu;
 mod select;
 
-pub use gpu::add_library_folder;
+pub use cpu::{Cpu, set_threads, threads};
+pub use gpu::{add_library_folder, compile_for_cuda};
 pub use select::{Choice, DeviceInfo, Unavailable, devices, unavailable};

@@ -7,18 +7,18 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use hessia_kernel::{Device, Error, Result};
 
 use crate::gpu::{self, Backend};
-
-fn threads() -> usize {
-    1
-}
+use crate::{Cpu, threads};
 
 /// The seconds on the CPU beyond which it pays to start a driver and compile for a GPU.
 const WORTH_STARTING: f64 = 1.0;
 /// The same for a GPU that is open, where uploads and any new kernels remain to be paid for.
 const WORTH_USING: f64 = 0.05;
 
-static CPU: LazyLock<Arc<dyn Device>> = LazyLock::new(|| Arc::new(hessia_kernel::Scalar));
-static OPEN: Mutex<Vec<(Backend, usize, Arc<dyn Device>)>> = Mutex::new(Vec::new());
+static CPU: LazyLock<Arc<dyn Device>> = LazyLock::new(|| Arc::new(Cpu::new()));
+static OPEN: Mutex<Vec<OpenGpu>> = Mutex::new(Vec::new());
+
+/// A GPU with its back end and its number there.
+type OpenGpu = (Backend, usize, Arc<dyn Device>);
 
 /// The device that a user asks for. It parses from `auto`, `cpu`, `cuda[:n]` and `opencl[:n]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -41,7 +41,7 @@ impl Choice {
     /// used, or the error says what is missing. `Auto` touches no driver for small work.
     pub fn open(&self, work: f64) -> Result<Arc<dyn Device>> {
         match *self {
-            Self::Auto => Ok(worthwhile_gpu(work / threads() as f64).unwrap_or(CPU.clone())),
+            Self::Auto => Ok(worthwhile_gpu(work / threads()? as f64).unwrap_or(CPU.clone())),
             Self::Cpu => Ok(CPU.clone()),
             Self::Cuda(number) => shared(Backend::Cuda, number),
             Self::OpenCl(number) => shared(Backend::OpenCl, number),
@@ -130,10 +130,12 @@ pub struct Unavailable {
 
 /// The devices that can be used, the CPU first. This loads the GPU drivers.
 pub fn devices() -> Vec<DeviceInfo> {
-    let description = match threads() {
-        1 => format!("{} SIMD, 1 thread", std::env::consts::ARCH),
-        count => format!("{} SIMD, {count} threads", std::env::consts::ARCH),
+    let threads = match threads() {
+        Ok(1) => "1 thread".into(),
+        Ok(count) => format!("{count} threads"),
+        Err(error) => error.to_string(),
     };
+    let description = format!("{}, {threads}", Cpu::new().instruction_set());
     let mut devices = vec![DeviceInfo { name: "cpu".into(), description, automatic: true }];
     for backend in Backend::ALL {
         let found = backend.survey().unwrap_or_default().into_iter().enumerate();

@@ -76,6 +76,7 @@ impl<'a> Subject<'a> {
 
 /// Calls `check` with the kernel loaded on each device.
 pub fn on_each_device(kernel: &Kernel, mut check: impl FnMut(&Subject<'_>)) {
+    crate::gpus::check_cuda_form(kernel.program());
     for (label, device) in crate::devices() {
         check(&Subject::new(&label, device.as_ref(), kernel));
     }

@@ -38,12 +38,12 @@ fn linear() -> Kernel {
     Kernel::new(&sinks).contracted()
 }
 
-/// Walks of 25 steps on average, of which one in eight leaves a row in a list.
-fn walk() -> Kernel {
+/// Walks of 25 steps on average, of which one in `rarity`, a power of two, leaves a row in a list.
+fn walk(rarity: u32) -> Kernel {
     Kernel::walk(&[Real::column(0).to_bits().node()], 1000, |number, state| {
         let random = Int::from_node(state[0]) * Int::wide(0x5851_f42d_4c95_7f2d) + 1;
         let alive = (random >> 56).ge(10);
-        let when = !alive & (Int::item() & 7).equals(0);
+        let when = !alive & (Int::item() & (rarity - 1)).equals(0);
         let row = vec![number.node(), random.to_f32().node()];
         let sinks = vec![Sink::Append { when: when.node(), row }];
         Step { next: vec![random.node()], alive, sinks }
@@ -69,7 +69,8 @@ fn main() -> Result<()> {
         ("9 columns", trace(linear)),
         ("Gram of 40", trace(|| likelihood(0, 40))),
         ("Gram of 120", trace(|| likelihood(0, 120))),
-        ("walk", trace(walk)),
+        ("walk", trace(|| walk(1 << 20))),
+        ("walk, hits", trace(|| walk(8))),
     ];
     let mut arguments = std::env::args().skip(1);
     let name = arguments.next().unwrap_or("cpu".into());

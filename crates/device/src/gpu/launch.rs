@@ -197,7 +197,7 @@ impl<D: Driver> Run<'_, D> {
 
     /// The length of `counters`.
     fn counters(&self) -> usize {
-        self.bin_lengths().iter().fold(self.layout.cursors(), |sum, &n| sum.saturating_add(n))
+        self.bin_lengths().iter().fold(self.layout.lists.len(), |sum, &n| sum.saturating_add(n))
     }
 
     fn grid(&self, items: usize) -> usize {
@@ -238,8 +238,8 @@ impl<D: Driver> Run<'_, D> {
         if !far.is_empty() {
             driver.write(&lane.queue, lane.far.memory(), cast_slice(far))?;
         }
-        if layout.walks || !layout.lists.is_empty() {
-            driver.clear(&lane.queue, lane.counters.memory(), 8 * layout.cursors())?;
+        if !layout.lists.is_empty() {
+            driver.clear(&lane.queue, lane.counters.memory(), 8 * layout.lists.len())?;
         }
         let scratch = [&lane.far, &lane.counters, &lane.stage, &lane.partials, &lane.sums];
         let memories: Vec<&D::Memory> = (scratch.into_iter().map(Scratch::memory))
@@ -279,8 +279,8 @@ impl<D: Driver> Run<'_, D> {
             return Ok(());
         }
         let (driver, layout) = (self.driver, self.layout);
-        let cursors: Vec<u64> = self.read(&self.lane.counters, layout.cursors())?;
-        let counts = || cursors[1..].iter().map(|&count| count as usize);
+        let cursors: Vec<u64> = self.read(&self.lane.counters, layout.lists.len())?;
+        let counts = || cursors.iter().map(|&count| count as usize);
         if counts().any(|count| u32::try_from(count).is_err()) {
             return Err(Error::Device("a list has too many rows. Run fewer items at once.".into()));
         }
@@ -312,7 +312,7 @@ impl<D: Driver> Run<'_, D> {
             return Ok(Vec::new());
         }
         let counters: Vec<u64> = self.read(&self.lane.counters, self.counters())?;
-        let mut rest = counters.into_iter().skip(self.layout.cursors());
+        let mut rest = counters.into_iter().skip(self.layout.lists.len());
         Ok(self.bin_lengths().iter().map(|&n| rest.by_ref().take(n).collect()).collect())
     }
 }

@@ -24,6 +24,7 @@ typedef unsigned long long u64;
 #define ANY_IN_WARP(condition) __any_sync(~0u, condition)
 #define JOIN_WARP __syncwarp()
 #define ATOMIC_ADD(address, amount) atomicAdd(address, amount)
+#define LOCAL_INCREMENT(address) atomicAdd(address, 1u)
 #define PREFETCH(address) asm volatile("prefetch.L2 [%0];" ::"l"(address))
 
 #define DOUBLE_OF(bits) __longlong_as_double((long long)(bits))

@@ -14,7 +14,7 @@ pub(in crate::gpu) const ROW_KEY: usize = 2;
 /// The scratch memory that every kernel is given.
 const SCRATCH: [&str; 6] = [
     "GLOBAL const u64* RESTRICT far /* the words that do not fit among the parameters */",
-    "GLOBAL u64* counters /* the items taken by walks, the rows of each list, the bins */",
+    "GLOBAL u64* counters /* the rows of each list, then the bins */",
     "GLOBAL double* stage /* the rows of large Gram matrices, for each block */",
     "GLOBAL double* partials /* the sums of each block */",
     "GLOBAL double* sums",
@@ -51,7 +51,6 @@ pub(in crate::gpu) struct Layout {
     pub bins: usize,
     pub lists: Vec<Vec<Type>>,
     pub sums: Sums,
-    pub walks: bool,
     /// How many of the words are passed by value.
     pub near: usize,
 }
@@ -66,7 +65,6 @@ impl Layout {
             bins: 0,
             lists: Vec::new(),
             sums: Sums::new(program, target),
-            walks: program.walk.is_some(),
             near: 0,
         };
         let types = &program.types;
@@ -103,11 +101,6 @@ impl Layout {
         }
     }
 
-    /// How many of the counters come before the bins, and start from zero in each slice.
-    pub(in crate::gpu) fn cursors(&self) -> usize {
-        1 + self.lists.len()
-    }
-
     pub(in crate::gpu) fn words(&self) -> usize {
         2 + self.tables.len() + 2 * self.bins + self.lists.len() + self.uniforms
     }
@@ -123,7 +116,7 @@ impl Layout {
         let mut words = Vec::with_capacity(self.words());
         words.extend([slice.start as u64, slice.end as u64]);
         words.extend(self.tables.iter().map(|&number| launch.buffers[number].len() as u64 - 1));
-        let mut start = self.cursors() as u64;
+        let mut start = self.lists.len() as u64;
         for &length in &launch.bins[..self.bins] {
             words.extend([start, if binning { length as u64 } else { 0 }]);
             start += length as u64;

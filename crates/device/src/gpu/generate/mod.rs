@@ -144,6 +144,10 @@ fn summed_items(out: &mut Printer<'_>) {
 /// A thread whose item has ended takes the next. There is one loop, and a warp goes round it
 /// together: in nested loops its threads would wait for the longest walk among them.
 fn walks(out: &mut Printer<'_>, walk: &Walk) {
+    // Each block deals out its own share of the items: the whole grid would queue at one counter.
+    out.line("SHARED u32 taken;");
+    out.line("if (THREAD == 0) taken = BLOCK;");
+    out.line("BARRIER;");
     out.line("const bool live = true;");
     out.line("u64 item = base + THREAD;");
     out.line("u32 steps = 0;");
@@ -158,7 +162,10 @@ fn walks(out: &mut Printer<'_>, walk: &Walk) {
     out.block(&walk.step);
     out.line(format!("steps = {} ? steps + 1 : 0;", out.name(walk.alive)));
     out.carry(&walk.carried);
-    out.line("if (steps == 0) item = first + threads + ATOMIC_ADD(counters, U64(1));");
+    out.line("if (steps == 0) {");
+    out.line("const u32 place = LOCAL_INCREMENT(&taken);");
+    out.line("item = base + place / BLOCK * threads + place % BLOCK;");
+    out.line("}");
     out.line("}");
     out.line("}");
 }

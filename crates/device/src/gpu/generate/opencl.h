@@ -23,6 +23,7 @@ typedef ulong u64;
 #define ANY_IN_WARP(condition) (condition)
 #define JOIN_WARP
 #define ATOMIC_ADD(address, amount) atom_add(address, amount)
+#define LOCAL_INCREMENT(address) atomic_inc(address)
 #define PREFETCH(address) prefetch(address, 1)
 
 #define DOUBLE_OF(bits) as_double(bits)

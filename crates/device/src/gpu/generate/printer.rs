@@ -202,7 +202,7 @@ impl<'a> Printer<'a> {
         self.lists += 1;
         let types = &self.layout.lists[list];
         self.line(format!("if (live && {}) {{", self.name(when)));
-        self.line(format!("const u64 slot = ATOMIC_ADD(counters + {}, U64(1));", 1 + list));
+        self.line(format!("const u64 slot = ATOMIC_ADD(counters + {list}, U64(1));"));
         self.line(format!("if (slot < {}) {{", self.layout.capacity(list)));
         self.line(format!("GLOBAL u32* row = list{list} + slot * {};", row_length(types)));
         self.line("row[0] = steps;");

@@ -128,7 +128,8 @@ impl Sums {
     /// the host adds the slices with compensation, so rounding errors do not grow with the items.
     pub(in crate::gpu) fn most_rounds(&self) -> usize {
         match (self.slots, self.tiled.len()) {
-            (0, _) => usize::MAX,
+            // A block that walks counts its items in 32 bits.
+            (0, _) => 1 << 20,
             (_, 0) => 64 * ROUNDS,
             _ => 64,
         }

@@ -7,3 +7,9 @@ mod select;
 pub use cpu::{Cpu, set_threads, threads};
 pub use gpu::{add_library_folder, compile_for_cuda};
 pub use select::{Choice, DeviceInfo, Unavailable, devices, unavailable};
+
+impl hessia_kernel::Chooser for Choice {
+    fn choose(&self, seconds: f64) -> hessia_kernel::Result<std::sync::Arc<dyn hessia_kernel::Device>> {
+        self.open(seconds)
+    }
+}

@@ -1,1 +1,16 @@
 //! Probability densities and likelihoods of events.
+//!
+//! A [`Pdf`] is a tree of shapes. Whatever uses one traces it into the kernel language, with
+//! observable `k` as column `k`, and checks that it is a density at the parameters' values.
+
+mod curves;
+mod evaluate;
+mod nll;
+pub mod pdf;
+mod positivity;
+mod tracing;
+mod validity;
+
+pub use evaluate::{Region, Shares};
+pub use nll::{NllOptions, UnbinnedNll};
+pub use pdf::Pdf;

@@ -1,6 +1,6 @@
 //! What the minimiser needs to know of a negative log-likelihood.
 
-use hessia_kernel::Result;
+use hessia_kernel::{Derivatives, Result, Wanted};
 
 use crate::Parameter;
 
@@ -52,6 +52,18 @@ pub enum Order {
     Hessian,
 }
 
+impl Order {
+    /// What a kernel must compute, for a cost whose [`Order::Curvature`] is `curvature`.
+    pub fn wanted(self, curvature: Wanted) -> Wanted {
+        match self {
+            Self::Value => Wanted::Value,
+            Self::Gradient => Wanted::Gradient,
+            Self::Curvature => curvature,
+            Self::Hessian => Wanted::Hessian,
+        }
+    }
+}
+
 /// The outcome of evaluating a cost.
 #[derive(Clone, Debug)]
 pub enum Evaluation {
@@ -72,6 +84,13 @@ pub struct Jet {
     pub gradient: Vec<f64>,
     /// A full symmetric matrix, row by row. Empty below [`Order::Curvature`].
     pub matrix: Vec<f64>,
+}
+
+impl Jet {
+    /// What a kernel has computed, with its rounding error.
+    pub fn new(Derivatives { value, gradient, matrix }: Derivatives, rounding: f64) -> Self {
+        Self { value, rounding, gradient, matrix }
+    }
 }
 
 /// Why a point is not allowed.

@@ -2,10 +2,15 @@
 
 mod constraint;
 mod cost;
+mod culprit;
+mod data;
+mod expression;
 mod fit;
+mod least_squares;
 mod linalg;
 mod minimise;
 mod names;
+mod observable;
 mod parameter;
 mod profile;
 mod result;
@@ -14,8 +19,13 @@ mod sum;
 
 pub use constraint::GaussianConstraint;
 pub use cost::{Cost, Evaluation, Invalid, Jet, Margin, Order, Summary, THINNINGS, Wall};
+pub use culprit::Culprit;
+pub use data::{Data, Locate, Rows, span, thinned};
+pub use expression::{Expr, Symbols, Tracer};
 pub use fit::{FitOptions, fit};
+pub use least_squares::{LeastSquares, Points};
 pub use names::{suggestion, values_with};
+pub use observable::{Observable, describe_point};
 pub use parameter::{Parameter, distinct};
 pub use profile::{contour, interval, profile, profile_points, scan};
 pub use result::{Calls, FitResult, Interval};

@@ -20,16 +20,18 @@ pub mod math;
 mod op;
 mod passes;
 mod program;
+pub mod quadrature;
 mod run;
 pub mod watch;
 
 pub use calculus::{Arguments, Chain, Derivatives, Summand, Total, Wanted};
 pub use error::{Error, Result};
 pub use graph::{Node, trace};
-pub use language::{Axis, Bool, Complex, Function, Int, Real, Traced, branch, fold, sum};
+pub use language::{Axis, Bool, Complex, Function, Int, Real, Scaled, Traced, branch, fold, sum};
 pub use op::{Op, Type, Word};
 pub use passes::differentiate::derivative;
 pub use program::{Carried, Program, Register, Sink, Source, Statement, Walk};
 pub use run::{
-    Array, Buffer, Device, Executable, Kernel, Launch, Loaded, Outcome, Routine, Scalar, Step,
+    Array, Buffer, Chooser, Device, Executable, Kernel, Launch, Loaded, Outcome, Routine, Scalar,
+    Step,
 };

@@ -102,8 +102,8 @@ impl Builder<'_> {
         let lower = outer.left.iter().map(factors).eq(outer.right.iter().map(factors));
         let mut sums = vec![vec![0; columns.len()]; rows.len()];
         if rows.len() * columns.len() >= BLOCKED && rows.len().min(columns.len()) > 1 {
-            let [left, right] =
-                [&rows, &columns].map(|side| side.iter().map(|m| self.products.product(m)).collect());
+            let [left, right] = [&rows, &columns]
+                .map(|side| side.iter().map(|m| self.products.product(m)).collect());
             let gram = Sink::Gram { left, right, lower };
             for ((i, j), number) in gram.pairs().zip(self.sink(gram.clone())..) {
                 sums[i][j] = number;
@@ -164,7 +164,8 @@ impl Assembly {
         }
         for block in &self.blocks {
             for left in &block.left {
-                let (i, weight) = (place(left.variable), times(scales[block.weight], scales[left.scale]));
+                let (i, weight) =
+                    (place(left.variable), times(scales[block.weight], scales[left.scale]));
                 for right in &block.right {
                     let (j, sum) = (place(right.variable), sums[block.sums[left.part][right.part]]);
                     let value = times(weight, times(scales[right.scale], sum));

@@ -19,8 +19,8 @@ pub struct Chain {
 }
 
 impl Chain {
-    /// Compiles uniform `outputs`.
-    pub fn new(outputs: &[Real], arguments: &Arguments) -> Self {
+    /// Compiles uniform `outputs`, up to the `highest` derivatives that will be wanted.
+    pub fn new(outputs: &[Real], arguments: &Arguments, highest: Wanted) -> Self {
         let count = arguments.count();
         let (varying, variables) = arguments.varying();
         let mut differentiator = Differentiator::new(&variables);
@@ -32,7 +32,10 @@ impl Chain {
             }
         }
         let weighted: Real = (count..).zip(outputs).map(|(k, &y)| Real::argument(k) * y).sum();
-        let outers = differentiator.hessian(weighted.node());
+        let outers = match highest {
+            Wanted::Hessian => differentiator.hessian(weighted.node()),
+            _ => Vec::new(),
+        };
         let curvature = Assembly::new(&mut differentiator.products, &[], &outers, &mut Vec::new());
         let (values, slopes) = (Routine::new(outputs), Routine::new(&slopes));
         Self { count, varying, values, pattern, slopes, curvature }
@@ -56,7 +59,8 @@ impl Chain {
 
     /// The derivatives by the arguments, from those by the outputs.
     pub fn pull_back(&self, outer: &Derivatives, arguments: &[f64], wanted: Wanted) -> Derivatives {
-        let mut result = Derivatives { value: outer.value, ..Derivatives::zero(self.count, wanted) };
+        let mut result =
+            Derivatives { value: outer.value, ..Derivatives::zero(self.count, wanted) };
         if wanted == Wanted::Value {
             return result;
         }

@@ -32,14 +32,20 @@ impl Summand {
 
     /// Roughly the seconds that a fit to `items` items takes on one core.
     pub fn fit_seconds(&self, items: usize) -> f64 {
-        let additions: f64 = reachable(&self.varying(), |_| true).into_iter().map(stage::work).sum();
+        let additions: f64 =
+            reachable(&self.varying(), |_| true).into_iter().map(stage::work).sum();
         // A pass with second derivatives takes about 0.2 ns for each, and a fit about five passes.
         1e-9 * additions * items as f64
     }
 
     /// The same function, with what depends on the data alone computed now and added to
     /// `buffers`, as far as reading that is quicker than computing it again.
-    pub fn cached(self, device: &dyn Device, items: usize, buffers: &mut Vec<Buffer>) -> Result<Self> {
+    pub fn cached(
+        self,
+        device: &dyn Device,
+        items: usize,
+        buffers: &mut Vec<Buffer>,
+    ) -> Result<Self> {
         let roots = regroup(&self.varying());
         let chosen = stage::worth_caching(&roots, device.load_cost());
         if chosen.is_empty() {
@@ -71,8 +77,13 @@ pub struct Total {
 }
 
 impl Total {
-    /// Compiles `summand` and its derivatives.
-    pub fn new(summand: Summand, arguments: &Arguments, device: Arc<dyn Device>) -> Self {
+    /// Compiles `summand` and its derivatives, up to the `highest` that will be wanted.
+    pub fn new(
+        summand: Summand,
+        arguments: &Arguments,
+        highest: Wanted,
+        device: Arc<dyn Device>,
+    ) -> Self {
         let roots = regroup(&summand.varying());
         let mut by_arguments = Differentiator::new(&arguments.varying().1);
         let mut inputs = stage::uniform_inputs(&roots);
@@ -80,28 +91,31 @@ impl Total {
         let count = arguments.count();
         let variables: Vec<Real> = (count..count + inputs.len()).map(Real::argument).collect();
         let staged = inputs.iter().copied().zip(variables.iter().map(|x| x.node()));
-        let Summand { term, constant, residual } = summand.with_varying(&substitute(&roots, staged));
+        let Summand { term, constant, residual } =
+            summand.with_varying(&substitute(&roots, staged));
 
         let mut differentiator = Differentiator::new(&variables);
         let gradient = differentiator.gradient(term.node());
-        let hessian = differentiator.hessian(term.node());
+        let hessian = (highest == Wanted::Hessian).then(|| differentiator.hessian(term.node()));
         let outer = residual.map(|residual| {
             let rows = differentiator.gradient(residual.node());
             [Outer { weight: Term::uniform(0.5), left: rows.clone(), right: rows }]
         });
         let mut pass = |gradient: &[(usize, Term)], outers: &[Outer]| {
             let mut sinks = vec![Sink::Sum(term)];
-            let assembly = Assembly::new(&mut differentiator.products, gradient, outers, &mut sinks);
+            let assembly =
+                Assembly::new(&mut differentiator.products, gradient, outers, &mut sinks);
             Pass { kernel: Kernel::new(&sinks).contracted(), loaded: OnceLock::new(), assembly }
         };
         let passes = [
             Some(pass(&[], &[])),
             Some(pass(&gradient, &[])),
             outer.map(|outer| pass(&gradient, &outer)),
-            Some(pass(&gradient, &hessian)),
+            hessian.map(|hessian| pass(&gradient, &hessian)),
         ];
-        let outputs: Vec<Real> = inputs.into_iter().map(Real::from_node).chain([constant]).collect();
-        Self { device, count, inputs: Chain::new(&outputs, arguments), passes }
+        let outputs: Vec<Real> =
+            inputs.into_iter().map(Real::from_node).chain([constant]).collect();
+        Self { device, count, inputs: Chain::new(&outputs, arguments, highest), passes }
     }
 
     /// The constant plus `scale` times the sum over the first `items` items.
@@ -116,7 +130,7 @@ impl Total {
         let constant = inputs.len() - 1;
         let mut total = Derivatives::zero(inputs.len(), wanted);
         if items > 0 {
-            let pass = self.passes[wanted as usize].as_ref().expect("the summand has a residual");
+            let pass = self.passes[wanted as usize].as_ref().expect("this order was compiled");
             let loaded = match pass.loaded.get() {
                 Some(loaded) => loaded,
                 None => {
@@ -126,7 +140,8 @@ impl Total {
             };
             let extended = [&arguments[..self.count], &inputs].concat();
             let sums = loaded.run(items, &extended, buffers)?.sums;
-            let sums: Vec<f64> = [items as f64].iter().chain(&sums).map(|sum| scale * sum).collect();
+            let sums: Vec<f64> =
+                [items as f64].iter().chain(&sums).map(|sum| scale * sum).collect();
             total.value = sums[1];
             pass.assembly.add_to(&mut total, |k| k, &extended, &sums);
         }

@@ -6,6 +6,7 @@ mod control;
 mod function;
 mod integer;
 mod real;
+mod scaled;
 
 pub use boolean::Bool;
 pub use complex::Complex;
@@ -13,6 +14,7 @@ pub use control::{Axis, branch, fold, sum};
 pub use function::Function;
 pub use integer::Int;
 pub use real::Real;
+pub use scaled::Scaled;
 
 use crate::Node;
 

@@ -138,6 +138,40 @@ impl Real {
         self.abs().lt(f64::INFINITY)
     }
 
+    /// Whether it is not zero. That undoes `condition.select(1.0, 0.0)`.
+    pub fn is_nonzero(self) -> Bool {
+        let choice = self.0.operands_of(Op::Select);
+        match choice.map(|x| (Bool::from_node(x[0]), x[1].number(), x[2].number())) {
+            Some((condition, Some(1.0), Some(0.0))) => condition,
+            Some((condition, Some(0.0), Some(1.0))) => !condition,
+            _ => !self.equals(0.0),
+        }
+    }
+
+    /// Whether its form alone shows that it is never negative.
+    pub fn is_plainly_nonnegative(self) -> bool {
+        let mut plain = graph::NodeSet::default();
+        for node in graph::reachable(&[self.0], |node| node.ty().is_float()) {
+            let x = node.operands();
+            let all = |x: &[Node]| x.iter().all(|operand| plain.contains(operand));
+            let shown = match node.kind() {
+                Kind::Apply(Op::Exp | Op::Abs) => true,
+                Kind::Apply(Op::Mul) if x[0] == x[1] => true,
+                Kind::Apply(Op::Add | Op::Mul | Op::Div | Op::Sqrt | Op::Min) => all(&x),
+                Kind::Apply(Op::Max) => all(&x[..1]) || all(&x[1..]),
+                Kind::Apply(Op::Select) => all(&x[1..]),
+                _ => node.number().is_some_and(|value| value >= 0.0),
+            };
+            plain.extend(shown.then_some(node));
+        }
+        plain.contains(&self.0)
+    }
+
+    /// The same function with the first value of each pair replaced by the second.
+    pub fn substituted(self, pairs: &[(Self, Self)]) -> Self {
+        Self(graph::substitute(&[self.0], pairs.iter().map(|(old, new)| (old.0, new.0)))[0])
+    }
+
     /// Rounded toward zero into a `u32`. It saturates, and NaN becomes zero.
     pub fn to_u32(self) -> Int {
         Int::from_node(Node::apply(Op::Cast(Type::U32), &[self.0]))

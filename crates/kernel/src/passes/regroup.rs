@@ -71,12 +71,16 @@ pub(crate) fn regroup(roots: &[Node]) -> Vec<Node> {
         let product = match node.kind() {
             Kind::Apply(Op::Neg) => parts(0).negated(),
             Kind::Apply(Op::Mul) => parts(0).times(parts(1)),
-            Kind::Apply(Op::Div) if !node.is_uniform() && (old[1].is_uniform() || old[1].is_data()) => {
+            Kind::Apply(Op::Div)
+                if !node.is_uniform() && (old[1].is_uniform() || old[1].is_data()) =>
+            {
                 parts(0).times(Parts::whole(Real::from_node(operands[1]).recip().node()))
             }
             Kind::Apply(op @ (Op::Add | Op::Sub)) if !node.is_uniform() => {
-                let [mut terms, right] = [0, 1].map(|k| sums.remove(&old[k]).unwrap_or(vec![parts(k)]));
-                terms.extend(right.into_iter().map(|t| if op == Op::Sub { t.negated() } else { t }));
+                let [mut terms, right] =
+                    [0, 1].map(|k| sums.remove(&old[k]).unwrap_or(vec![parts(k)]));
+                terms
+                    .extend(right.into_iter().map(|t| if op == Op::Sub { t.negated() } else { t }));
                 if inner[&node] {
                     sums.insert(node, terms);
                     return plain;

@@ -24,6 +24,18 @@ pub trait Device: Send + Sync {
     fn load_cost(&self) -> f64;
 }
 
+/// A wish for a device, which may depend on the size of the work.
+pub trait Chooser {
+    /// The device for a job that would take `seconds` on one core.
+    fn choose(&self, seconds: f64) -> Result<Arc<dyn Device>>;
+}
+
+impl Chooser for Arc<dyn Device> {
+    fn choose(&self, _seconds: f64) -> Result<Arc<dyn Device>> {
+        Ok(self.clone())
+    }
+}
+
 /// A program that is ready to run on a device.
 pub trait Executable: Send + Sync {
     /// Runs the program for each item. On one device the outcome depends on `launch` alone, to

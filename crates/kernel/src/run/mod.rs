@@ -5,7 +5,7 @@ mod kernel;
 mod routine;
 mod scalar;
 
-pub use device::{Array, Buffer, Device, Executable, Launch, Outcome};
+pub use device::{Array, Buffer, Chooser, Device, Executable, Launch, Outcome};
 pub use kernel::{Kernel, Loaded, Step};
 pub use routine::Routine;
 pub use scalar::Scalar;

@@ -80,7 +80,8 @@ impl Differentiator {
                 entries.extend_from_slice(gradient);
             } else if !gradient.is_empty() {
                 let partial = self.products.term(partial);
-                let scaled = |(k, term): &(usize, Term)| (*k, self.products.multiply(&partial, term));
+                let scaled =
+                    |(k, term): &(usize, Term)| (*k, self.products.multiply(&partial, term));
                 entries.extend(gradient.iter().map(scaled));
             }
         }
@@ -136,7 +137,8 @@ impl Differentiator {
             }
         }
         let longer = [&operands[..1], &parts.concat()].concat();
-        let result = |k: usize| Real::from_node(Node::new(Kind::Fold(k), parts[0][k].ty(), &longer));
+        let result =
+            |k: usize| Real::from_node(Node::new(Kind::Fold(k), parts[0][k].ty(), &longer));
         outputs.into_iter().map(|(variable, k)| (variable, Term::whole(result(k)))).collect()
     }
 }

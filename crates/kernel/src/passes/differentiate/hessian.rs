@@ -42,10 +42,16 @@ impl Differentiator {
             let Some(own) = shares.remove(&node).filter(|_| active(self, node)) else { continue };
             let adjoint = self.merged(own);
             if let Some((choice, sides)) = Choice::of(node) {
-                for (side, condition) in sides.into_iter().zip([choice.condition, !choice.condition]) {
-                    let guard = Some(adjoint.guard.map_or(Choice { condition, ..choice }, |outer| {
-                        Choice { condition: outer.condition & condition, lazy: outer.lazy | choice.lazy }
-                    }));
+                for (side, condition) in
+                    sides.into_iter().zip([choice.condition, !choice.condition])
+                {
+                    let guard =
+                        Some(adjoint.guard.map_or(Choice { condition, ..choice }, |outer| {
+                            Choice {
+                                condition: outer.condition & condition,
+                                lazy: outer.lazy | choice.lazy,
+                            }
+                        }));
                     shares.entry(side).or_default().push(Adjoint { guard, ..adjoint.clone() });
                 }
             } else if matches!(node.kind(), Kind::Sum | Kind::Fold(_)) {

@@ -1,0 +1,104 @@
+//! What shapes are traced with, and what they ask for on the way.
+
+use hessia_device::Choice;
+use hessia_infer::{Expr, Observable, Symbols, Tracer};
+use hessia_kernel::quadrature::{Integrals, Range, Taken};
+use hessia_kernel::{Bool, Error, Real, Result, Scaled};
+
+/// A condition on the parameters: `margin > 0`, or `margin >= 0` if it is closed.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Requirement {
+    /// What must be positive, such as `the sigma of Gaussian(x)`.
+    pub(crate) subject: String,
+    pub(crate) closed: bool,
+}
+
+/// The state of one model's trace.
+pub(crate) struct Tracing<'a> {
+    pub(crate) symbols: &'a Symbols,
+    tracer: Tracer<'a>,
+    pub(crate) integrals: Integrals,
+    taken: Taken,
+    pub(crate) requirements: Vec<(Real, Requirement)>,
+    /// Whether the requirements that depend on the event hold.
+    per_event: Bool,
+    /// A condition under which the density needs no search for negative values.
+    pub(crate) surely_nonnegative: Bool,
+}
+
+impl<'a> Tracing<'a> {
+    /// A trace with `extra` arguments after the parameters, and extra columns after the
+    /// observables.
+    pub(crate) fn new(symbols: &'a Symbols, (arguments, columns): (usize, usize)) -> Result<Self> {
+        let mut all = symbols.arguments();
+        (0..arguments).for_each(|_| _ = all.push(false));
+        let columns = symbols.observables.len() + columns;
+        Ok(Self {
+            symbols,
+            tracer: Tracer::new(symbols),
+            integrals: Integrals::new(all, columns, Choice::Cpu.open(0.0)?),
+            taken: Taken::default(),
+            requirements: Vec::new(),
+            per_event: true.into(),
+            surely_nonnegative: true.into(),
+        })
+    }
+
+    pub(crate) fn value(&self, expression: &Expr) -> Real {
+        self.tracer.trace(expression)
+    }
+
+    pub(crate) fn values(&self, expressions: &[Expr]) -> Vec<Real> {
+        expressions.iter().map(|expression| self.value(expression)).collect()
+    }
+
+    pub(crate) fn column(&self, observable: &Observable) -> Real {
+        Real::column(self.symbols.column(observable))
+    }
+
+    /// The fit range of `observable`.
+    pub(crate) fn range(&self, observable: &Observable) -> Range {
+        let intervals = observable.ranges().iter().map(|&(a, b)| (a.into(), b.into())).collect();
+        Range { variable: self.column(observable), intervals }
+    }
+
+    pub(crate) fn integrate(&mut self, integrand: Scaled, ranges: &[Range]) -> Result<Scaled> {
+        self.integrals.integrate(integrand.value(), ranges, &mut self.taken)
+    }
+
+    /// Makes a point invalid unless `margin` is positive or, if that is `closed`, zero.
+    pub(crate) fn require(
+        &mut self,
+        margin: Real,
+        closed: bool,
+        subject: impl FnOnce() -> String,
+    ) -> Result<()> {
+        let holds = if closed { margin.ge(0.0) } else { margin.gt(0.0) };
+        match (holds.known(), margin.number()) {
+            (Some(true), _) => {}
+            (_, Some(value)) => {
+                let wanted = if closed { "not be negative" } else { "be positive" };
+                return Err(Error::Model(format!("{} must {wanted}, and is {value}.", subject())));
+            }
+            _ if !margin.is_uniform() => self.per_event = self.per_event & holds,
+            _ if self
+                .requirements
+                .iter()
+                .any(|(m, known)| *m == margin && known.closed <= closed) => {}
+            _ => self.requirements.push((margin, Requirement { subject: subject(), closed })),
+        }
+        Ok(())
+    }
+
+    /// Notes that a shape may be negative somewhere unless `condition` holds.
+    pub(crate) fn nonnegative_if(&mut self, condition: Bool) {
+        use hessia_kernel::Traced;
+        let known = if condition.node().is_uniform() { condition } else { false.into() };
+        self.surely_nonnegative = self.surely_nonnegative & known;
+    }
+
+    /// `value`, or NaN for an event at which a requirement fails.
+    pub(crate) fn checked(&self, value: Scaled) -> Scaled {
+        value * Scaled::exp(self.per_event.select(0.0, f64::NAN))
+    }
+}

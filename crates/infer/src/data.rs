@@ -1,0 +1,202 @@
+//! Users' columns: finding them, checking them and keeping the rows in range.
+
+use hessia_kernel::{Error, Result, watch};
+
+use crate::{Observable, THINNINGS};
+
+/// Says where the entry `row` of a column came from, such as `line 412 of dimuons.csv`.
+pub type Locate<'a> = &'a (dyn Fn(&str, usize) -> String + Sync);
+
+/// Named columns of one length.
+#[derive(Clone, Default)]
+pub struct Data<'a> {
+    columns: Vec<(&'a str, &'a [f64])>,
+    locate: Option<Locate<'a>>,
+}
+
+impl<'a> Data<'a> {
+    /// Data with these names and columns.
+    pub fn new(columns: impl IntoIterator<Item = (&'a str, &'a [f64])>) -> Self {
+        Self { columns: columns.into_iter().collect(), locate: None }
+    }
+
+    /// The same, with messages that say where in a file a row is.
+    #[must_use]
+    pub fn located(self, locate: Locate<'a>) -> Self {
+        Self { locate: Some(locate), ..self }
+    }
+
+    /// The column of this name.
+    pub fn column(&self, name: &str) -> Result<&'a [f64]> {
+        let found = self.columns.iter().find(|(known, _)| *known == name);
+        found.map(|(_, column)| *column).ok_or_else(|| {
+            let names: Vec<&str> = self.columns.iter().map(|(name, _)| *name).collect();
+            let present = if names.is_empty() { "none".into() } else { names.join(", ") };
+            Error::Data(format!("the data have no column \"{name}\". They have: {present}."))
+        })
+    }
+
+    /// Fails if any entry of a column is `bad`, naming the first and counting the rest.
+    pub fn refuse(
+        &self,
+        (name, column): (&str, &[f64]),
+        bad: impl Fn(f64) -> bool,
+        advice: &str,
+    ) -> Result<()> {
+        let count = column.iter().filter(|&&x| bad(x)).count();
+        let Some(row) = (count > 0).then(|| column.iter().position(|&x| bad(x))).flatten() else {
+            return Ok(());
+        };
+        let value =
+            if column[row].is_nan() { "empty or NaN".into() } else { column[row].to_string() };
+        let place =
+            self.locate.map_or(format!("row {row} (counting from 0)"), |locate| locate(name, row));
+        let more = if count > 1 { format!(" (and {} more)", count - 1) } else { String::new() };
+        Err(Error::Data(format!("column \"{name}\" is {value} in {place}{more}. {advice}")))
+    }
+
+    /// The columns of `observables`, then `extra`, once they are known to have one length.
+    pub fn aligned<'b>(
+        &self,
+        observables: &'b [Observable],
+        extra: &[(&'b str, &'b [f64])],
+    ) -> Result<Vec<(&'b str, &'b [f64])>>
+    where
+        'a: 'b,
+    {
+        let own = observables.iter().map(|o| Ok((o.name(), self.column(o.name())?)));
+        let columns = own.chain(extra.iter().copied().map(Ok)).collect::<Result<Vec<_>>>()?;
+        match columns.iter().find(|(_, column)| column.len() != columns[0].1.len()) {
+            None => Ok(columns),
+            Some((name, column)) => Err(Error::Data(format!(
+                "column \"{name}\" has {} rows, but \"{}\" has {}.",
+                column.len(),
+                columns[0].0,
+                columns[0].1.len()
+            ))),
+        }
+    }
+
+    /// Copies the rows whose `observables` are in range, with the `extra` columns after those.
+    pub fn select(
+        &self,
+        observables: &[Observable],
+        extra: &[(&str, &[f64])],
+        drop_missing: bool,
+    ) -> Result<Rows> {
+        let columns = self.aligned(observables, extra)?;
+        let all = columns.first().map_or(0, |(_, column)| column.len());
+        let mut suspect = Vec::new();
+        for (k, &(name, column)) in columns.iter().enumerate() {
+            watch::check()?;
+            let ranges = observables.get(k).map_or(&[(f64::MIN, f64::MAX)][..], Observable::ranges);
+            let within = |&(low, high): &(f64, f64)| {
+                let (low, high) = (low.max(f64::MIN), high.min(f64::MAX));
+                column.iter().filter(|&&x| (low <= x) & (x <= high)).count()
+            };
+            if ranges.iter().map(within).sum::<usize>() == all {
+                continue;
+            }
+            if !drop_missing {
+                self.refuse(
+                    (name, column),
+                    f64::is_nan,
+                    "Remove those rows, or pass drop_missing=True.",
+                )?;
+            }
+            if k >= observables.len() {
+                self.refuse((name, column), f64::is_infinite, "Remove those rows.")?;
+            }
+            suspect.push((observables.get(k), column));
+        }
+        let missing = |row: usize| suspect.iter().any(|(_, column)| column[row].is_nan());
+        let kept = |row: usize| {
+            let allowed =
+                |x: f64, o: &Option<&Observable>| o.map_or(!x.is_nan(), |o| o.contains(x));
+            suspect.iter().all(|(observable, column)| allowed(column[row], observable))
+        };
+        let doubtful = || 0..if suspect.is_empty() { 0 } else { all };
+        let missing = doubtful().filter(|&row| missing(row)).count();
+        let count = all - doubtful().filter(|&row| !kept(row)).count();
+        if count == 0 && all > 0 {
+            return Err(nothing_in_range(observables, &columns));
+        }
+        let copy = |(_, column): &(&str, &[f64])| {
+            watch::check()?;
+            let mut copy = Vec::with_capacity(count);
+            if suspect.is_empty() {
+                copy.extend_from_slice(column);
+            } else {
+                copy.extend((0..all).filter(|&row| kept(row)).map(|row| column[row]));
+            }
+            bring_subsamples_forward(&mut copy);
+            Ok(copy)
+        };
+        let columns = columns.iter().map(copy).collect::<Result<_>>()?;
+        Ok(Rows { columns, count, outside: all - count - missing, missing })
+    }
+}
+
+fn nothing_in_range(observables: &[Observable], columns: &[(&str, &[f64])]) -> Error {
+    let spans = observables.iter().zip(columns).map(|(observable, (name, column))| {
+        let (low, high) = span(column);
+        let data =
+            if low <= high { format!("span [{low}, {high}]") } else { "are all missing".into() };
+        format!("the range of \"{name}\" is {}, and its data {data}", observable.describe_ranges())
+    });
+    let spans = spans.collect::<Vec<_>>().join("; ");
+    Error::Data(format!("no row is inside the fit range: {spans}. Check the range and the units."))
+}
+
+/// The least and greatest of `values`.
+pub fn span(values: &[f64]) -> (f64, f64) {
+    values
+        .iter()
+        .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &x| (low.min(x), high.max(x)))
+}
+
+/// Reorders a column so that each subsample of [`THINNINGS`] is a prefix, with one row from every
+/// stretch of the data. A sorted or periodic file then thins as fairly as a shuffled one.
+fn bring_subsamples_forward(column: &mut [f64]) {
+    let mut coarser = 1;
+    for thinning in THINNINGS.into_iter().rev() {
+        let stretch = thinning / coarser;
+        for k in 0..column.len() / thinning {
+            let hash = ((k + thinning) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            let pick = ((hash ^ hash >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9) >> 32) as usize;
+            column.swap(k, k * stretch + ((pick * stretch) >> 32));
+        }
+        coarser = thinning;
+    }
+}
+
+/// The rows that a cost sums over, in an order of its own.
+pub struct Rows {
+    /// The columns.
+    pub columns: Vec<Vec<f64>>,
+    /// The number of rows kept.
+    pub count: usize,
+    /// The number left out for being outside the range.
+    pub outside: usize,
+    /// The number left out, on request, for a missing value.
+    pub missing: usize,
+}
+
+impl Rows {
+    /// Sentences about the rows that were left out, which are called `noun`.
+    pub fn warnings(&self, noun: &str) -> Vec<String> {
+        let all = self.count + self.outside + self.missing;
+        let reasons =
+            [(self.outside, "outside the fit range"), (self.missing, "with a missing value")];
+        let sentence = |(count, why)| format!("Left out {count} of {all} {noun} {why}.");
+        reasons.into_iter().filter(|(count, _)| *count > 0).map(sentence).collect()
+    }
+}
+
+/// How many of `count` rows a thinned sum takes, and the factor that scales it to the whole.
+pub fn thinned(count: usize, thinning: usize) -> (usize, f64) {
+    match count / thinning.max(1) {
+        0 => (count, 1.0),
+        taken => (taken, count as f64 / taken as f64),
+    }
+}

@@ -1,0 +1,138 @@
+//! The parameters and observables of expressions, and their places in a kernel.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use hessia_kernel::{Arguments, Error, Real, Result};
+
+use super::{Expr, Form};
+use crate::{Observable, Parameter, distinct};
+
+/// The most operations in the expressions of one shape.
+const MOST_OPERATIONS: usize = 100_000;
+
+/// The deepest that functions may nest. Arithmetic does not count.
+const DEEPEST: usize = 100;
+
+/// The distinct parameters and observables of a model, in order of first appearance.
+///
+/// Parameter `k` is a kernel's argument `k`, and observable `k` its column `k`.
+#[derive(Clone, Debug, Default)]
+pub struct Symbols {
+    /// The parameters, free and fixed.
+    pub parameters: Vec<Parameter>,
+    /// The observables.
+    pub observables: Vec<Observable>,
+}
+
+/// Gives each part of `root` that `done` lacks the value `visit(form, its operands' values)`,
+/// from left to right and without recursion.
+fn fold<T: Copy>(
+    root: &Expr,
+    done: &mut HashMap<*const Form, T>,
+    mut visit: impl FnMut(&Form, &[T]) -> T,
+) -> T {
+    let key = |expr: &Expr| Arc::as_ptr(&expr.0);
+    let mut pending = vec![root];
+    while let Some(&expr) = pending.last() {
+        let operands = if let Form::Apply(_, operands) = &*expr.0 { &operands.0[..] } else { &[] };
+        if let Some(operand) = operands.iter().find(|x| !done.contains_key(&key(x))) {
+            pending.push(operand);
+        } else {
+            let values: Vec<T> = operands.iter().map(|x| done[&key(x)]).collect();
+            done.entry(key(expr)).or_insert_with(|| visit(&expr.0, &values));
+            pending.pop();
+        }
+    }
+    done[&key(root)]
+}
+
+impl Symbols {
+    /// Those of `expressions`.
+    pub fn of<'a>(expressions: impl IntoIterator<Item = &'a Expr>) -> Result<Self> {
+        let (mut found, mut depths, mut nan) = (Self::default(), HashMap::new(), false);
+        let mut operations = 0;
+        for expression in expressions {
+            let depth = fold(expression, &mut depths, |form, depths| {
+                match form {
+                    Form::Number(value) => nan |= value.is_nan(),
+                    Form::Parameter(parameter) => found.parameters.push(parameter.clone()),
+                    Form::Observable(observable) => found.observables.push(observable.clone()),
+                    Form::Apply(..) => operations += 1,
+                }
+                let plain = ["+", "-", "*", "/", "&", "|"];
+                let function = matches!(form, Form::Apply(op, _) if !plain.contains(&op.infix));
+                depths.iter().max().unwrap_or(&0) + usize::from(function)
+            });
+            if depth > DEEPEST || operations > MOST_OPERATIONS {
+                return Err(Error::Model(format!(
+                    "the expression is too large: it may hold {MOST_OPERATIONS} operations, with \
+                     functions nested {DEEPEST} deep."
+                )));
+            }
+            if nan {
+                return Err(Error::Model(format!("the expression {expression} contains NaN.")));
+            }
+        }
+        Self::joined([&found])
+    }
+
+    /// Those of all `parts`. Different parameters or observables with one name are an error.
+    pub fn joined<'a>(parts: impl IntoIterator<Item = &'a Self> + Clone) -> Result<Self> {
+        let parameters = distinct(parts.clone().into_iter().flat_map(|part| &part.parameters))?;
+        let mut observables: Vec<Observable> = Vec::new();
+        for observable in parts.into_iter().flat_map(|part| &part.observables) {
+            match observables.iter().find(|known| known.name() == observable.name()) {
+                None => observables.push(observable.clone()),
+                Some(known) if known.ranges() == observable.ranges() => {}
+                Some(known) => {
+                    return Err(Error::Model(format!(
+                        "observable \"{}\" has the range {} in one place and {} in another. \
+                         Share one observable.",
+                        known.name(),
+                        known.describe_ranges(),
+                        observable.describe_ranges()
+                    )));
+                }
+            }
+        }
+        Ok(Self { parameters, observables })
+    }
+
+    /// The arguments, with derivatives wanted by the free parameters.
+    pub fn arguments(&self) -> Arguments {
+        self.parameters.iter().map(|parameter| !parameter.is_fixed()).collect()
+    }
+
+    /// The number of the column of an observable, which must be among these.
+    pub fn column(&self, observable: &Observable) -> usize {
+        let position = self.observables.iter().position(|known| known.name() == observable.name());
+        position.expect("the observable belongs to the model")
+    }
+}
+
+/// Traces expressions whose [`Symbols`] are known.
+pub struct Tracer<'a> {
+    symbols: &'a Symbols,
+    positions: HashMap<&'a str, usize>,
+}
+
+impl<'a> Tracer<'a> {
+    /// A tracer for expressions of `symbols`.
+    pub fn new(symbols: &'a Symbols) -> Self {
+        Self {
+            symbols,
+            positions: symbols.parameters.iter().map(Parameter::name).zip(0..).collect(),
+        }
+    }
+
+    /// The traced value of `expression`.
+    pub fn trace(&self, expression: &Expr) -> Real {
+        fold(expression, &mut HashMap::new(), |form, operands| match form {
+            Form::Number(value) => (*value).into(),
+            Form::Parameter(parameter) => Real::argument(self.positions[parameter.name()]),
+            Form::Observable(observable) => Real::column(self.symbols.column(observable)),
+            Form::Apply(operation, _) => (operation.trace)(operands),
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! Half the sum of squared residuals of a formula.
+
+use std::sync::Arc;
+
+use hessia_kernel::{
+    Array, Buffer, Chooser, Device, Error, Kernel, Real, Result, Sink, Summand, Total, Wanted,
+    trace,
+};
+
+use crate::{
+    Cost, Culprit, Data, Evaluation, Expr, Invalid, Jet, Margin, Observable, Order, Parameter,
+    Summary, Symbols, Tracer, Wall, describe_point, thinned,
+};
+
+/// The cost `χ²/2 = Σ ((y - f) / σ)² / 2`.
+///
+/// Without `σ`, a fit scales its errors by the variance of the residuals.
+pub struct LeastSquares {
+    expression: Expr,
+    symbols: Symbols,
+    device: Arc<dyn Device>,
+    /// The observables, `y`, `σ` if it is given, then whatever is cached.
+    buffers: Vec<Buffer>,
+    total: Total,
+    culprit: Culprit,
+    /// The length of the vector `y / σ`, which sets the rounding error.
+    length: f64,
+    summary: Summary,
+}
+
+/// The points of a [`LeastSquares`] cost, in no particular order.
+pub struct Points {
+    /// A column for each observable.
+    pub x: Vec<Vec<f64>>,
+    /// The measurements.
+    pub y: Vec<f64>,
+    /// Their errors, if they were given.
+    pub sigma: Option<Vec<f64>>,
+}
+
+impl LeastSquares {
+    /// The cost of `expression` against the column `y` of `data`, whose errors are the column
+    /// `sigma`. Rows with a missing value are an error, unless `drop_missing`.
+    pub fn new(
+        expression: &Expr,
+        data: &Data<'_>,
+        (y, sigma): (&str, Option<&str>),
+        drop_missing: bool,
+        device: &dyn Chooser,
+    ) -> Result<Self> {
+        let symbols = Symbols::of([expression])?;
+        let named = [y].into_iter().chain(sigma).map(|name| Ok((name, data.column(name)?)));
+        let extra = named.collect::<Result<Vec<_>>>()?;
+        let rows = data.select(&symbols.observables, &extra, drop_missing)?;
+        if let Some(&errors) = extra.get(1) {
+            data.refuse(errors, |sigma| sigma <= 0.0, "Every error must be positive.")?;
+        }
+        if rows.count == 0 {
+            return Err(Error::Data("the data have no rows.".into()));
+        }
+        let (at, count, warnings) =
+            (symbols.observables.len(), rows.count, rows.warnings("points"));
+        let error = |row: usize| rows.columns.get(at + 1).map_or(1.0, |sigma| sigma[row]);
+        let length =
+            (0..count).map(|row| (rows.columns[at][row] / error(row)).powi(2)).sum::<f64>().sqrt();
+        let (device, buffers, total, culprit) = trace(|| {
+            let error = if sigma.is_some() { Real::column(at + 1) } else { 1.0.into() };
+            let residual = (Tracer::new(&symbols).trace(expression) - Real::column(at)) / error;
+            let term = 0.5 * residual.squared();
+            let summand = Summand { term, constant: 0.0.into(), residual: Some(residual) };
+            let device = device.choose(summand.fit_seconds(count))?;
+            let columns = rows.columns.into_iter().map(|column| device.upload(Array::F64(column)));
+            let mut buffers = columns.collect::<Result<Vec<_>>>()?;
+            let summand = summand.cached(&*device, count, &mut buffers)?;
+            let total = Total::new(summand, &symbols.arguments(), Wanted::Hessian, device.clone());
+            Ok((device, buffers, total, Culprit::new(term, symbols.parameters.len(), at)))
+        })?;
+        let summary = Summary {
+            rows: count,
+            residuals: Some(count),
+            unknown_variance: sigma.is_none(),
+            devices: vec![device.name()],
+            warnings,
+        };
+        Ok(Self {
+            expression: expression.clone(),
+            symbols,
+            device,
+            buffers,
+            total,
+            culprit,
+            length,
+            summary,
+        })
+    }
+
+    /// The observables of the formula.
+    pub fn observables(&self) -> &[Observable] {
+        &self.symbols.observables
+    }
+
+    /// The points inside the fit range.
+    pub fn points(&self) -> Result<Points> {
+        let at = self.observables().len();
+        let column = |k: usize| self.buffers[k].clone().into_f64(&*self.device);
+        let sigma = (!self.summary.unknown_variance).then(|| column(at + 1)).transpose()?;
+        Ok(Points { x: (0..at).map(column).collect::<Result<_>>()?, y: column(at)?, sigma })
+    }
+
+    /// The formula at `values`, for each row of `data`.
+    pub fn predict(&self, values: &[f64], data: &Data<'_>) -> Result<Vec<f64>> {
+        let columns = data.aligned(self.observables(), &[])?;
+        let rows = columns.first().map_or(1, |(_, column)| column.len());
+        let upload = |(_, column): &(&str, &[f64])| self.device.upload(Array::F64(column.to_vec()));
+        let buffers = columns.iter().map(upload).collect::<Result<Vec<_>>>()?;
+        let kernel = trace(|| {
+            Kernel::new(&[Sink::Store(Tracer::new(&self.symbols).trace(&self.expression))])
+        });
+        let mut outcome =
+            kernel.load(&*self.device)?.run(rows, values, &buffers.iter().collect::<Vec<_>>())?;
+        outcome.stores.swap_remove(0).into_f64(&*self.device)
+    }
+}
+
+impl Cost for LeastSquares {
+    fn parameters(&self) -> &[Parameter] {
+        &self.symbols.parameters
+    }
+
+    fn evaluate(&self, values: &[f64], order: Order, thinning: usize) -> Result<Evaluation> {
+        let buffers: Vec<&Buffer> = self.buffers.iter().collect();
+        let rows = thinned(self.summary.rows, thinning);
+        let total = self.total.evaluate(order.wanted(Wanted::Outer), rows, values, &buffers)?;
+        if total.is_finite() {
+            // Each residual is off by a few roundings of `y / σ`.
+            let noise = 4.0 * f64::EPSILON * self.length;
+            let rounding =
+                noise * ((2.0 * total.value).sqrt() + noise) + 4.0 * f64::EPSILON * total.value;
+            return Ok(Evaluation::Valid(Jet::new(total, rounding)));
+        }
+        let reason = match self.culprit.find(&*self.device, rows.0, values, &buffers)? {
+            Some((_, row)) if row.len() > 1 => {
+                format!("the formula is not finite at {}", describe_point(self.observables(), &row))
+            }
+            Some(_) => "the formula is not finite".into(),
+            None => "a derivative of the formula is not finite".into(),
+        };
+        Ok(Evaluation::Invalid(Invalid { reason, walls: Vec::new() }))
+    }
+
+    fn margin(&self, _values: &[f64], _wall: &Wall) -> Result<Margin> {
+        Err(Error::Model("a sum of squares has no walls.".into()))
+    }
+
+    fn summary(&self) -> Summary {
+        self.summary.clone()
+    }
+}

@@ -1,0 +1,289 @@
+//! One integrand on a product of rules, and the search for rules that are fine enough.
+
+use std::sync::Arc;
+
+use super::Range;
+use super::cuts::cuts;
+use super::rule::Rule;
+use crate::graph::{Kind, Node, reachable, substitute};
+use crate::{
+    Array, Bool, Buffer, Device, Int, Kernel, Loaded, Real, Result, Scaled, Sink, Traced, watch,
+};
+
+/// The most nodes that one integral may take.
+const MOST_NODES: usize = 1 << 23;
+
+/// The error estimate accepted when rounding or [`MOST_NODES`] ends the refinement.
+const ACCEPTED: f64 = 1e-6;
+
+/// Where a kernel finds a rule: its nodes in a buffer, and each axis's length in an argument.
+#[derive(Clone, Copy)]
+pub(super) struct Slots {
+    pub(super) buffer: usize,
+    pub(super) lengths: usize,
+}
+
+/// An integrand, with the ends of the pieces of each variable. Those of a later variable may
+/// depend on the earlier ones.
+pub(super) struct Grid {
+    integrand: Scaled,
+    axes: Vec<(Real, Vec<[Real; 2]>)>,
+}
+
+/// The pieces between `low`, `high` and those of `cuts` that lie between them.
+fn pieces(low: Real, high: Real, cuts: &[Real]) -> Vec<[Real; 2]> {
+    let infinite = |end: Real| end.number().is_some_and(f64::is_infinite);
+    let anchor = [low, high, 0.0.into()].into_iter().find(|&end| !infinite(end)).unwrap_or(low);
+    let inside = |cut: Real| (low.lt(cut) & cut.lt(high)).select(cut, anchor);
+    let extra = (infinite(low) && infinite(high)).then_some(anchor);
+    let (mut sorted, moving): (Vec<Real>, Vec<Real>) =
+        cuts.iter().map(|&cut| inside(cut)).chain(extra).partition(|cut| cut.number().is_some());
+    sorted.sort_by(|a, b| a.number().partial_cmp(&b.number()).expect("NaN is not inside"));
+    sorted.dedup();
+    sorted.retain(|&cut| cut != low && cut != high);
+    for mut cut in moving {
+        for known in &mut sorted {
+            let below = cut.lt(*known);
+            (*known, cut) = (below.select(cut, *known), below.select(*known, cut));
+        }
+        sorted.push(cut);
+    }
+    [&[low], &sorted[..], &[high]].concat().windows(2).map(|ends| [ends[0], ends[1]]).collect()
+}
+
+/// The point at `t` in the piece `number`, its derivative, and whether the piece has a width.
+fn locate(pieces: &[[Real; 2]], number: Real, t: Real) -> (Real, Real, Bool) {
+    let end = |side: usize| {
+        let ends = || pieces.iter().map(|ends| ends[side]);
+        let constants: Vec<f64> = ends().map(|end| end.number().unwrap_or(0.0)).collect();
+        let listed = if pieces.len() == 1 {
+            constants[0].into()
+        } else {
+            Real::table(&constants, number.to_u32())
+        };
+        let moving = ends().zip(0..).filter(|(end, _)| end.number().is_none());
+        moving.fold(listed, |other, (end, k)| number.equals(f64::from(k)).select(end, other))
+    };
+    let (a, b) = (end(0), end(1));
+    // Cuts that agree to rounding leave a sliver, whose nodes would fall on a singularity.
+    let wide = (b - a).gt(1e-12 * a.abs().min(b.abs()));
+    let (mut x, mut slope) = (a + (b - a) * t, b - a);
+    let unbounded = |side: usize, infinity: f64| {
+        let ever = pieces.iter().any(|ends| ends[side].number() == Some(infinity));
+        Bool::from(ever) & [a, b][side].equals(infinity)
+    };
+    let (down, up) = (unbounded(0, f64::NEG_INFINITY), unbounded(1, f64::INFINITY));
+    x = down.select(b - t / (1.0 - t), up.select(a + t / (1.0 - t), x));
+    slope = (down | up).select((1.0 - t).powi(-2), slope);
+    (x, slope, wide)
+}
+
+impl Grid {
+    pub(super) fn new(integrand: Scaled, ranges: &[Range]) -> Result<Self> {
+        let variables: Vec<Real> = ranges.iter().map(|range| range.variable).collect();
+        let roots = [integrand.factor.node(), integrand.exponent.node()];
+        let mut axes = Vec::new();
+        for (k, range) in ranges.iter().enumerate().rev() {
+            let cuts = cuts(&roots, &variables[k..], range.span())?;
+            let pieces: Vec<_> =
+                range.intervals.iter().flat_map(|&(a, b)| pieces(a, b, &cuts)).collect();
+            axes.insert(0, (range.variable, pieces));
+        }
+        Ok(Self { integrand, axes })
+    }
+
+    /// The columns, other than its variables, that the integral depends on.
+    pub(super) fn conditions(&self) -> Vec<usize> {
+        let ends = self.axes.iter().flat_map(|(_, pieces)| pieces.iter().flatten());
+        let roots: Vec<Node> = ends
+            .chain([&self.integrand.factor, &self.integrand.exponent])
+            .map(|x| x.node())
+            .collect();
+        let column = |node: Node| match node.kind() {
+            Kind::Column(k) if self.axes.iter().all(|(x, _)| x.node() != node) => Some(k),
+            _ => None,
+        };
+        reachable(&roots, |_| true).into_iter().filter_map(column).collect()
+    }
+
+    /// The number of nodes.
+    pub(super) fn length(&self, slots: Slots) -> Int {
+        (0..self.axes.len()).map(|k| Real::argument(slots.lengths + k)).product::<Real>().to_u32()
+    }
+
+    /// The share of the node `index` in the integral. The first axis runs fastest.
+    pub(super) fn share(&self, mut index: Int, slots: Slots) -> Scaled {
+        let (mut first, mut weight, mut wide) = (Int::from(0), Real::from(1.0), Bool::from(true));
+        let mut points: Vec<(Node, Node)> = Vec::new();
+        for (k, (variable, pieces)) in self.axes.iter().enumerate() {
+            let length = Real::argument(slots.lengths + k).to_u32();
+            let rest = if k + 1 < self.axes.len() { index / length } else { 0.into() };
+            let at = (first + index - rest * length) * 3;
+            let [piece, t, own_weight] =
+                [0, 1, 2].map(|part| Real::lookup(slots.buffer, at + part));
+            let ends: Vec<Node> = pieces.iter().flatten().map(|end| end.node()).collect();
+            let ends = substitute(&ends, points.iter().copied());
+            let pieces: Vec<[Real; 2]> =
+                ends.chunks(2).map(|e| [e[0], e[1]].map(Real::from_node)).collect();
+            let (x, slope, has_width) = locate(&pieces, piece, t);
+            points.push((variable.node(), x.node()));
+            (first, index, weight, wide) =
+                (first + length, rest, weight * own_weight * slope, wide & has_width);
+        }
+        let parts =
+            substitute(&[self.integrand.factor.node(), self.integrand.exponent.node()], points);
+        let share = Scaled {
+            factor: weight * Real::from_node(parts[0]),
+            exponent: Real::from_node(parts[1]),
+        };
+        Scaled::select(wide, share, 0.0.into())
+    }
+
+    /// Compiles the search for rules. The conditions are read from buffers of samples.
+    pub(super) fn refiner(&self, slots: Slots, host: &Arc<dyn Device>) -> Result<Refiner> {
+        let conditions = self.conditions();
+        let (item, length) = (Int::item().to_u32(), self.length(slots));
+        let sample = if conditions.is_empty() { 0.into() } else { item / length };
+        let share = self.share(item - sample * length, slots);
+        let sampled =
+            conditions.iter().map(|&k| (Real::column(k).node(), Real::lookup(k, sample).node()));
+        let parts = substitute(&[share.factor.node(), share.exponent.node()], sampled);
+        let kernel = Kernel::new(&[Sink::Store(parts[0]), Sink::Store(parts[1])]).load(&**host)?;
+        let rules = self.axes.iter().map(|(_, p)| Rule::first(p.len(), self.axes.len())).collect();
+        Ok(Refiner {
+            kernel,
+            host: host.clone(),
+            slots,
+            rules,
+            conditional: !conditions.is_empty(),
+        })
+    }
+}
+
+/// Rules that have been tried, with what they gave. For several samples, that is the last one's.
+pub(super) struct Estimate {
+    pub(super) nodes: usize,
+    /// The integral divided by `exp(shift)`.
+    pub(super) value: f64,
+    /// Likewise, the integral of the absolute value.
+    pub(super) size: f64,
+    pub(super) shift: f64,
+}
+
+pub(super) struct Refiner {
+    kernel: Loaded,
+    host: Arc<dyn Device>,
+    slots: Slots,
+    rules: Vec<Rule>,
+    conditional: bool,
+}
+
+impl Refiner {
+    /// Leaves fine enough rules in their slots, or says why there are none.
+    pub(super) fn refine(
+        &self,
+        arguments: &mut [f64],
+        buffers: &mut [Buffer],
+        samples: usize,
+    ) -> Result<std::result::Result<Estimate, &'static str>> {
+        let samples = if self.conditional { samples } else { 1 };
+        let goal = match self.rules.len() {
+            1 => 1e-10,
+            2 => 1e-8,
+            _ => ACCEPTED,
+        };
+        let mut rules = self.rules.clone();
+        let mut best: Option<(f64, Vec<Rule>, Estimate)> = None;
+        for round in 0..200 {
+            watch::check()?;
+            let nodes = rules.iter().fold(1, |nodes: usize, rule| nodes.saturating_mul(rule.len()));
+            if nodes.saturating_mul(samples) > MOST_NODES {
+                break;
+            }
+            self.install(&rules, arguments, buffers);
+            let stores = self
+                .kernel
+                .run(nodes * samples, arguments, &buffers.iter().collect::<Vec<_>>())?
+                .stores;
+            let parts = stores
+                .into_iter()
+                .map(|store| store.into_f64(&*self.host))
+                .collect::<Result<Vec<_>>>()?;
+            let Some((estimate, errors)) = assess(&rules, nodes, &parts[0], &parts[1]) else {
+                if round == 0 {
+                    return Ok(Err("is not finite"));
+                }
+                break;
+            };
+            let error: f64 = errors.iter().flatten().sum();
+            if error <= goal {
+                return Ok(Ok(estimate));
+            }
+            match &best {
+                Some((least, ..)) if *least <= ACCEPTED && error >= *least => break,
+                Some((least, ..)) if error >= *least => {}
+                _ => best = Some((error, rules.clone(), estimate)),
+            }
+            let panels: usize = errors.iter().map(Vec::len).sum();
+            let worst = errors.iter().flatten().fold(0.0, |worst: f64, &e| worst.max(e));
+            let limit = (0.5 * goal / panels as f64).max(1e-3 * worst);
+            let refined =
+                rules.iter_mut().zip(&errors).map(|(rule, errors)| rule.refine(errors, limit));
+            if refined.filter(|&any| any).count() == 0 {
+                break;
+            }
+        }
+        Ok(best.filter(|(error, ..)| *error <= ACCEPTED).ok_or("does not converge").map(
+            |(_, rules, estimate)| {
+                self.install(&rules, arguments, buffers);
+                estimate
+            },
+        ))
+    }
+
+    fn install(&self, rules: &[Rule], arguments: &mut [f64], buffers: &mut [Buffer]) {
+        for (length, rule) in arguments[self.slots.lengths..].iter_mut().zip(rules) {
+            *length = rule.len() as f64;
+        }
+        buffers[self.slots.buffer] =
+            Array::F64(rules.iter().flat_map(Rule::nodes).flatten().collect()).into();
+    }
+}
+
+/// The integral, and the largest relative error of each panel of each axis among the samples.
+fn assess(
+    rules: &[Rule],
+    nodes: usize,
+    factors: &[f64],
+    exponents: &[f64],
+) -> Option<(Estimate, Vec<Vec<f64>>)> {
+    let mut estimate = Estimate { nodes, value: 0.0, size: 0.0, shift: 0.0 };
+    let mut worst: Vec<Vec<f64>> = vec![Vec::new(); rules.len()];
+    for (factors, exponents) in factors.chunks(nodes).zip(exponents.chunks(nodes)) {
+        let pairs = || factors.iter().zip(exponents);
+        let top = pairs().filter(|(f, _)| **f != 0.0).map(|(_, &e)| e).reduce(f64::max);
+        let shift = top.filter(|top| *top != f64::NEG_INFINITY).unwrap_or(0.0);
+        let share =
+            |(&f, &e): (&f64, &f64)| if f == 0.0 || e == shift { f } else { f * (e - shift).exp() };
+        let mut shares: Vec<f64> = pairs().map(share).collect();
+        let size: f64 = shares.iter().map(|share| share.abs()).sum();
+        if !(size + shift).is_finite() {
+            return None;
+        }
+        for (rule, worst) in rules.iter().zip(&mut worst) {
+            let mut marginal = vec![0.0; rule.len()];
+            for line in shares.chunks(rule.len()) {
+                marginal.iter_mut().zip(line).for_each(|(sum, share)| *sum += share);
+            }
+            let known = worst.iter().copied().chain(std::iter::repeat(0.0));
+            *worst = rule
+                .errors(&marginal)
+                .zip(known)
+                .map(|(error, known)| known.max(error / size))
+                .collect();
+            shares = shares.chunks(rule.len()).map(|line| line.iter().sum()).collect();
+        }
+        estimate = Estimate { nodes, value: shares[0], size, shift };
+    }
+    Some((estimate, worst))
+}

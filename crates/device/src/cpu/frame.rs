@@ -2,6 +2,7 @@
 
 use hessia_kernel::{Array, Word};
 
+use super::prefetch::Upcoming;
 use super::tape::Place;
 
 /// What one lane of a tile holds.
@@ -48,25 +49,47 @@ lanes! {
     (): |_| {};
 }
 
+/// Where an array's first entry is.
+pub fn address(array: &Array) -> *const u8 {
+    match array {
+        Array::F64(values) => values.as_ptr().cast(),
+        Array::F32(values) => values.as_ptr().cast(),
+        Array::U32(values) => values.as_ptr().cast(),
+        Array::U64(values) => values.as_ptr().cast(),
+    }
+}
+
 /// The addresses of a tape's places, and the extent of the current tile.
 ///
-/// Every tile has at least `lanes` initialised lanes. Those from `valid` on hold anything, and
-/// must not reach a sink or decide a jump.
+/// A tile's lanes are initialised up to the next multiple of the tape's granule. Those from
+/// `valid` on hold anything, and must not reach a sink or decide a jump.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
     pub(super) tiles: *const *mut u8,
     pub(super) words: *mut Word,
     /// One vector for each sum.
     pub(super) sums: *mut f64,
+    pub(super) upcoming: &'a Upcoming,
     pub arrays: &'a [&'a Array],
     /// The item in the first lane.
     pub first: usize,
     pub valid: usize,
-    /// `valid`, rounded up to the tape's granule.
-    pub lanes: usize,
 }
 
 impl Frame<'_> {
+    /// The first lanes of the runs of `length` lanes that cover the valid ones.
+    #[inline(always)]
+    pub fn starts(&self, length: usize) -> impl Iterator<Item = usize> + use<> {
+        (0..self.valid.div_ceil(length)).map(move |run| run * length)
+    }
+
+    /// Asks for a little more of the next tile's columns. Long loops call this as they go, so that
+    /// the memory works while the processor does.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        self.upcoming.request_next();
+    }
+
     /// The first lane of a tile of the frame's tape.
     #[inline(always)]
     pub fn tile<T>(&self, place: Place) -> *mut T {

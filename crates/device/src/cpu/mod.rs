@@ -15,6 +15,7 @@
 mod compile;
 mod frame;
 mod pool;
+mod prefetch;
 mod run;
 mod simd;
 mod tape;
@@ -86,6 +87,7 @@ impl Device for Cpu {
     }
 
     fn load_cost(&self) -> f64 {
-        6.0
+        // 0.39 ns and 0.085 ns on one core of Zen 3.
+        4.5
     }
 }

@@ -195,8 +195,10 @@ pub struct State {
     pub ty: Type,
 }
 
-/// A buffer that is read in place. Its slot is only used for a tile that is not full.
+/// A buffer that is read in place, unless a copy in its slot is safer or quicker.
 pub struct Column {
+    /// Whether it is read so often that a copy costs less than loads that straddle cache lines.
+    pub often_read: bool,
     pub buffer: usize,
     pub place: Place,
     pub ty: Type,
@@ -209,7 +211,7 @@ pub struct Tape {
     pub walk: Option<Walk>,
     /// The most items in a tile: a multiple of `granule`.
     pub tile: usize,
-    /// Instructions run on a multiple of this many lanes.
+    /// Every inner loop takes a divisor of this many lanes at a time.
     pub granule: usize,
     /// The bytes in a lane of each slot.
     pub slots: Vec<usize>,

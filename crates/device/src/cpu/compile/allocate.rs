@@ -4,6 +4,9 @@
 
 use crate::cpu::tape::{Block, Instruction, Place, Tape};
 
+/// The reads of a column that pay for aligning it.
+const OFTEN: usize = 5;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Access {
     Read,
@@ -68,7 +71,7 @@ fn visit(block: &mut Block, see: &mut impl FnMut(Event<'_>)) {
 }
 
 /// Likewise for a whole tape. What its runner uses between blocks is touched before and after all
-/// else, and so keeps a slot to itself.
+/// else, and so keeps a slot to itself. The blocks share nothing more, so their order is free.
 fn visit_tape(tape: &mut Tape, see: &mut impl FnMut(Event<'_>)) {
     let mut pinned: Vec<&mut Place> = tape.columns.iter_mut().map(|c| &mut c.place).collect();
     let mut step = None;
@@ -88,7 +91,8 @@ struct Life {
     /// Zero until it is touched.
     first: usize,
     last: usize,
-    read: bool,
+    /// A read inside a loop counts as many.
+    reads: usize,
 }
 
 fn lives(tape: &mut Tape) -> Vec<Life> {
@@ -103,7 +107,8 @@ fn lives(tape: &mut Tape) -> Vec<Life> {
                 let life = &mut lives[place.number()];
                 life.first = if life.first == 0 { now } else { life.first };
                 life.last = now;
-                life.read |= access == Access::Read;
+                life.reads +=
+                    usize::from(access == Access::Read) * if loops.is_empty() { 1 } else { OFTEN };
                 if let Some((_, needed)) = loops.iter_mut().find(|(began, _)| *began > life.first) {
                     needed.push(place.number());
                 }
@@ -121,6 +126,9 @@ fn lives(tape: &mut Tape) -> Vec<Life> {
 /// Renames the tape's tiles, which have held one value each.
 pub fn allocate(tape: &mut Tape) {
     let lives = lives(tape);
+    for column in &mut tape.columns {
+        column.often_read = lives[column.place.number()].reads > OFTEN;
+    }
     let widths = std::mem::take(&mut tape.slots);
     let mut deaths: Vec<usize> = (0..lives.len()).collect();
     deaths.sort_by_key(|&value| lives[value].last);
@@ -137,7 +145,7 @@ pub fn allocate(tape: &mut Tape) {
             free[widths[dead] / 8].extend(homes[dead]);
         }
         let value = place.number();
-        if access == Access::Spill && !lives[value].read {
+        if access == Access::Spill && lives[value].reads == 0 {
             *place = Place::NONE;
             return;
         }

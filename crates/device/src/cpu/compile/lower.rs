@@ -196,7 +196,7 @@ impl Lowering<'_> {
             (Source::Column(buffer), None) => {
                 let place = self.new_tile(ty);
                 self.places[target] = Some(place);
-                self.tape.columns.push(Column { buffer, place, ty });
+                self.tape.columns.push(Column { buffer, place, ty, often_read: false });
             }
             (Source::Step | Source::Column(_), _) => panic!("{source:?} is out of place"),
             (Source::Lookup(buffer, index), _) => self.look_up(target, buffer, index),

@@ -15,17 +15,20 @@ use hessia_kernel::Program;
 use super::simd::InstructionSet;
 use super::tape::Tape;
 
-/// The part of the smallest common first-level cache that tiles may fill.
-const CACHE: usize = 24 << 10;
-/// Longer tiles gain nothing, and skip fewer conditional regions.
-const LONGEST_TILE: usize = 256;
-/// Below this, starting and ending each loop costs more than the second-level cache does.
-const SHORTEST_TILE: usize = 128;
+/// The length of a tile, given the bytes that one lane takes in all slots.
+///
+/// Overflowing the first-level cache a little costs less than starting and ending more loops, so
+/// tiles shrink late. Longer ones gain nothing, and skip fewer conditional regions.
+fn tile_length(lane: usize) -> usize {
+    const FIRST_LEVEL: usize = 48 << 10;
+    const SECOND_LEVEL: usize = 384 << 10;
+    let choices = [(288, FIRST_LEVEL), (192, SECOND_LEVEL)];
+    choices.into_iter().find(|(tile, cache)| tile * lane <= *cache).map_or(96, |(tile, _)| tile)
+}
 
 pub fn compile(program: &Program, set: &Arc<dyn InstructionSet>) -> Tape {
     let mut tape = lower::lower(program, set);
     allocate::allocate(&mut tape);
-    let fitting = CACHE / tape.slots.iter().sum::<usize>().max(1);
-    let tile = fitting.clamp(SHORTEST_TILE, LONGEST_TILE) / tape.granule * tape.granule;
-    Tape { tile: tile.max(tape.granule), ..tape }
+    let granules = tile_length(tape.slots.iter().sum()) / tape.granule;
+    Tape { tile: granules.max(1) * tape.granule, ..tape }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hessia_kernel::{Array, Result, Type, Word};
+use hessia_kernel::{Result, Type, Word};
 
 use super::collect::{Collector, Part, Tally, columns};
 use super::memory::Memory;
@@ -30,15 +30,9 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    /// The arrays must have passed [`Tape::check`], and `collector` must be for the same launch.
-    pub fn new(
-        tape: &'a Tape,
-        uniforms: &[Word],
-        arrays: &'a [&'a Array],
-        collector: &'a Collector<'a>,
-        role: Role<'a>,
-    ) -> Self {
-        let (memory, tallies) = (Memory::new(tape, uniforms, arrays), collector.tallies());
+    /// The memory's arrays must have passed [`Tape::check`] for the launch that `collector` is for.
+    pub fn new(memory: Memory<'a>, collector: &'a Collector<'a>, role: Role<'a>) -> Self {
+        let (tape, tallies) = (memory.tape, collector.tallies());
         let rows = vec![Vec::new(); tape.sinks.lists.len()];
         Self { tape, memory, collector, tallies, rows, appending: Vec::new(), role, unchecked: 0 }
     }
@@ -76,7 +70,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn follow(&mut self, block: &Block, frame: &Frame<'_>) -> Result<()> {
-        self.unchecked += (block.weight + 1) * frame.lanes;
+        self.unchecked += (block.weight + 1) * frame.valid.max(self.tape.granule);
         if self.unchecked > PATIENCE {
             self.unchecked = 0;
             self.role.check()?;
@@ -94,7 +88,7 @@ impl<'a> Machine<'a> {
                 Instruction::Chain(ty, links) => self.tape.set.chain(frame, *ty, links),
                 Instruction::Gram(gram) => self.tape.set.gram(frame, gram),
                 Instruction::When { condition, body } => {
-                    if highest(frame, *condition) != 0 {
+                    if any(frame, *condition) {
                         self.follow(body, frame)?;
                     }
                 }
@@ -129,12 +123,22 @@ fn pieces(items: Range<usize>, length: usize) -> impl Iterator<Item = Range<usiz
     items.clone().step_by(length).map(move |first| first..items.end.min(first + length))
 }
 
-/// The highest valid lane of a `U32` or a `Bool`.
+/// Whether a `Bool` is true in a valid lane.
+fn any(frame: &Frame<'_>, place: Place) -> bool {
+    if !place.is_tile() {
+        return frame.word::<Mask>(place).is_set();
+    }
+    // SAFETY: by the tape invariant it is a tile of masks.
+    let masks = unsafe { frame.values::<Mask>(place) };
+    masks.chunks(32).any(|masks| Mask(masks.iter().fold(0, |any, mask| any | mask.0)).is_set())
+}
+
+/// The highest valid lane of a `U32`.
 fn highest(frame: &Frame<'_>, place: Place) -> u32 {
     if !place.is_tile() {
         return frame.word(place);
     }
-    // SAFETY: by the tape invariant counts and conditions are 32 bits wide.
+    // SAFETY: by the tape invariant it is a tile of `u32`s.
     unsafe { frame.values::<u32>(place) }.iter().fold(0, |highest, &lane| highest.max(lane))
 }
 

@@ -6,10 +6,10 @@ use std::ops::Range;
 use hessia_kernel::{Array, Word};
 
 use super::collect::Compensated;
-use crate::cpu::frame::Frame;
+use crate::cpu::frame::{Frame, address};
+use crate::cpu::prefetch::{LINE, Upcoming};
 use crate::cpu::tape::{Tape, width};
 
-const LINE: usize = 64;
 /// A thread keeps no more bytes than this between launches.
 const MOST_KEPT: usize = 4 << 20;
 
@@ -32,24 +32,21 @@ thread_local! {
 
 /// Memory that is laid out for a tape.
 pub struct Memory<'a> {
-    tape: &'a Tape,
+    pub tape: &'a Tape,
     arrays: &'a [&'a Array],
+    upcoming: &'a Upcoming,
     own: Allocations,
     sums: *mut f64,
     vector: usize,
 }
 
-fn start(array: &Array) -> *const u8 {
-    match array {
-        Array::F64(values) => values.as_ptr().cast(),
-        Array::F32(values) => values.as_ptr().cast(),
-        Array::U32(values) => values.as_ptr().cast(),
-        Array::U64(values) => values.as_ptr().cast(),
-    }
-}
-
 impl<'a> Memory<'a> {
-    pub fn new(tape: &'a Tape, uniforms: &[Word], arrays: &'a [&'a Array]) -> Self {
+    pub fn new(
+        tape: &'a Tape,
+        uniforms: &[Word],
+        arrays: &'a [&'a Array],
+        upcoming: &'a Upcoming,
+    ) -> Self {
         let mut own = KEPT.try_with(Cell::take).unwrap_or_default();
         let vector = tape.set.vector();
         let sum_lines = (tape.sinks.sums * vector * size_of::<f64>()).div_ceil(LINE);
@@ -71,17 +68,19 @@ impl<'a> Memory<'a> {
         for (place, &word) in tape.uniforms.iter().zip(uniforms) {
             own.words[place.number()] = word;
         }
-        Self { tape, arrays, own, sums: sums.cast(), vector }
+        Self { tape, arrays, upcoming, own, sums: sums.cast(), vector }
     }
 
     /// Points the columns at `items`, which fit in a tile and in every column.
     pub fn seek(&mut self, items: Range<usize>) {
         let (count, lanes) = (items.len(), items.len().next_multiple_of(self.tape.granule));
         assert!(lanes <= self.tape.tile);
+        self.upcoming.seek(items.end);
         for (column, &spare) in self.tape.columns.iter().zip(&self.own.spares) {
             let (array, width) = (self.arrays[column.buffer], width(column.ty));
-            let mut tile = start(array).wrapping_add(items.start * width).cast_mut();
-            if items.start + lanes > array.len() {
+            let mut tile = address(array).wrapping_add(items.start * width).cast_mut();
+            let straddles = !tile.addr().is_multiple_of(self.vector * size_of::<f64>());
+            if items.start + lanes > array.len() || column.often_read && straddles {
                 assert!(items.end <= array.len());
                 // SAFETY: the array has these items, and the slot has room for a tile of them.
                 unsafe {
@@ -101,10 +100,10 @@ impl<'a> Memory<'a> {
             tiles: self.own.tiles.as_ptr(),
             words: self.own.words.as_mut_ptr(),
             sums: self.sums,
+            upcoming: self.upcoming,
             arrays: self.arrays,
             first: items.start,
             valid: items.len(),
-            lanes: items.len().next_multiple_of(self.tape.granule),
         }
     }
 
@@ -114,8 +113,16 @@ impl<'a> Memory<'a> {
         let sums = unsafe {
             std::slice::from_raw_parts_mut(self.sums, self.tape.sinks.sums * self.vector)
         };
-        for (total, lanes) in totals.iter_mut().zip(sums.chunks_exact(self.vector)) {
-            total.add(lanes.iter().sum());
+        fn add<const VECTOR: usize>(totals: &mut [Compensated], sums: &[f64]) {
+            for (total, lanes) in totals.iter_mut().zip(sums.as_chunks::<VECTOR>().0) {
+                total.add(lanes.iter().sum());
+            }
+        }
+        match self.vector {
+            2 => add::<2>(totals, sums),
+            4 => add::<4>(totals, sums),
+            8 => add::<8>(totals, sums),
+            other => unreachable!("no vector has {other} lanes"),
         }
         sums.fill(0.0);
     }

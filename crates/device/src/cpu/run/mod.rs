@@ -13,13 +13,17 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use hessia_kernel::{Array, Error, Executable, Launch, Outcome, Result, watch};
 
+use super::prefetch::Upcoming;
 use super::tape::{Block, Instruction, Tape};
 use super::{array, pool};
 use collect::Collector;
 use machine::Machine;
+use memory::Memory;
 
 /// The work in a share, in additions: some 25 µs, against which handing it over costs little.
 const SHARE_WORK: f64 = 3e5;
+/// The further work that is worth the emptying and joining of one sum.
+const WORK_A_SUM: f64 = 400.0;
 /// The shares that make it worth waking a thread.
 const SHARES_A_THREAD: usize = 2;
 /// The rounds that a loop is taken to have when only running it would tell.
@@ -37,7 +41,9 @@ impl Executable for Tape {
         let collector = Collector::new(&self.sinks, launch);
         let next = AtomicUsize::new(0);
         pool::share(shares / SHARES_A_THREAD, &|role| {
-            let mut machine = Machine::new(self, launch.uniforms, &arrays, &collector, role);
+            let upcoming = Upcoming::new(self, &arrays);
+            let memory = Memory::new(self, launch.uniforms, &arrays, &upcoming);
+            let mut machine = Machine::new(memory, &collector, role);
             loop {
                 let share = next.fetch_add(1, Relaxed);
                 if share >= shares {
@@ -91,7 +97,8 @@ impl Tape {
 
     fn share_length(&self, launch: &Launch<'_>) -> usize {
         let steps = self.walk.as_ref().map_or(0.0, |walk| self.work(&walk.step, launch));
-        let worthwhile = SHARE_WORK / (self.work(&self.body, launch) + GUESSED_ROUNDS * steps);
+        let wanted = SHARE_WORK + WORK_A_SUM * self.sinks.sums as f64;
+        let worthwhile = wanted / (self.work(&self.body, launch) + GUESSED_ROUNDS * steps);
         let most_shares = (WAITING_BYTES / (16 * self.sinks.sums.max(1))).clamp(64, 1024);
         // A share ends by emptying the sums, or by walking with ever fewer lanes. That is spread
         // over several tiles, unless it would leave too few shares for the threads.

@@ -3,6 +3,8 @@
 //! A value that only the next link reads is never stored. That fuses polynomials, linear
 //! combinations, products and the sums that they end in, with no list of patterns.
 
+use std::hint::black_box;
+
 use fearless_simd::prelude::*;
 
 use super::Set;
@@ -10,8 +12,9 @@ use super::pack::{Float, Pack};
 use crate::cpu::frame::Frame;
 use crate::cpu::tape::{Form, Link, Place};
 
-/// The vectors in a strip: enough to keep two multipliers busy for the four cycles that each takes.
-pub const VECTORS: usize = 8;
+/// The vectors in a strip: as many as leave room in sixteen registers, since finding a link's code
+/// and operands costs the same for any number.
+pub const VECTORS: usize = 12;
 
 type Strip<S, T> = Pack<S, T, VECTORS>;
 
@@ -21,7 +24,8 @@ pub fn run<S: Set, T: Float>(simd: S, frame: &Frame<'_>, links: &[Link]) {
         || {
             let frame = *frame;
             let mut x = Strip::<S, T>::splat(simd, T::default());
-            for start in (0..frame.lanes).step_by(Strip::<S, T>::LANES) {
+            for start in frame.starts(Strip::<S, T>::LANES) {
+                frame.prefetch();
                 let cursor = Cursor { simd, frame, start };
                 for link in links {
                     x = cursor.follow(link, x);
@@ -99,7 +103,13 @@ impl<S: Set> Cursor<'_, S> {
                 SubFromProduct(b, c) => b.mul_add(c, -x);
                 SubProduct(b, c) => (-b).mul_add(c, x);
                 Sum() => self.add_to_sum(link.sum, x, None);
-                Dot(b) => self.add_to_sum(link.sum, x, Some(b));
+            }
+            // These read their operand only once they know whether to mask it.
+            if link.code == Form::Dot.code(true, false) {
+                break 'done self.add_to_sum(link.sum, x, Some((link.b, true)));
+            }
+            if link.code == Form::Dot.code(false, false) {
+                break 'done self.add_to_sum(link.sum, x, Some((link.b, false)));
             }
             x
         };
@@ -110,22 +120,30 @@ impl<S: Set> Cursor<'_, S> {
         x
     }
 
-    /// Adds the valid lanes of `x`, or of its product with `factor`, to a sum. Returns `x`.
+    /// Adds the valid lanes of `x`, or of its product with `factor`, to a sum. Returns `x`, in the valid lanes.
     #[inline(always)]
     fn add_to_sum<T: Float>(
         &self,
         sum: u32,
-        x: Strip<S, T>,
-        factor: Option<Strip<S, T>>,
+        mut x: Strip<S, T>,
+        factor: Option<(Place, bool)>,
     ) -> Strip<S, T> {
         if size_of::<T>() != size_of::<f64>() {
             return x;
         }
-        let valid = self.frame.valid.saturating_sub(self.start);
-        let total = match factor {
-            _ if valid >= Strip::<S, T>::LANES => total(x, factor),
-            Some(factor) => total((x * factor).first(valid), None),
-            None => total(x.first(valid), None),
+        let valid = self.frame.valid - self.start;
+        let total = if valid >= Strip::<S, T>::LANES {
+            match factor {
+                Some((b, is_tile)) => total(x, Some(self.read(b, is_tile))),
+                None => total(x, None),
+            }
+        } else {
+            x = x.first(valid);
+            // If the compiler sees the same loads in both arms, it makes them early and spills them.
+            match factor {
+                Some((b, is_tile)) => total(x, Some(self.read(black_box(b), is_tile).first(valid))),
+                None => total(x, None),
+            }
         };
         // SAFETY: `T` is `f64`, and by the tape invariant the frame has a vector for this sum.
         unsafe {
@@ -139,15 +157,15 @@ impl<S: Set> Cursor<'_, S> {
 /// The sum of the vectors of `x`, or of its product with `factor`.
 #[inline(always)]
 fn total<S: Set, T: Float>(x: Strip<S, T>, factor: Option<Strip<S, T>>) -> Pack<S, T, 1> {
-    let (mut even, mut odd) = (x.0[0], x.0[1]);
-    if let Some(factor) = factor {
-        (even, odd) = (even * factor.0[0], odd * factor.0[1]);
-    }
-    for k in (2..VECTORS).step_by(2) {
-        (even, odd) = match factor {
-            Some(b) => (x.0[k].mul_add(b.0[k], even), x.0[k + 1].mul_add(b.0[k + 1], odd)),
-            None => (even + x.0[k], odd + x.0[k + 1]),
+    // The registers that a strip leaves free, each with a chain of its own.
+    let mut parts = [x.0[0]; 4];
+    for k in 0..VECTORS {
+        parts[k % 4] = match factor {
+            Some(factor) if k < 4 => x.0[k] * factor.0[k],
+            Some(factor) => x.0[k].mul_add(factor.0[k], parts[k % 4]),
+            None if k < 4 => x.0[k],
+            None => x.0[k] + parts[k % 4],
         };
     }
-    Pack([even + odd])
+    Pack([(parts[0] + parts[1]) + (parts[2] + parts[3])])
 }

@@ -8,6 +8,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, LN_2, LOG2_E};
 
 use hessia_kernel::{Op, Type};
 
+use super::chain::VECTORS;
 use super::pack::{Float, Pack};
 use super::{Pass, Set};
 use crate::cpu::frame::Frame;
@@ -15,13 +16,13 @@ use crate::cpu::tape::{Call, Routine};
 
 trait Series: Float {
     /// `(eʳ - 1 - r) / r²` for `|r| ≤ ln 2 / 2`.
-    const EXP: &[f64];
+    const EXP: &'static [Self];
     /// `(2 artanh(s) / s - 2) / s²` in `s²`, for `|s| ≤ 3 - 2√2`.
-    const LOG: &[f64];
+    const LOG: &'static [Self];
     /// `(sin r - r) / r³` in `r²`, for `|r| ≤ π/4`.
-    const SIN: &[f64];
+    const SIN: &'static [Self];
     /// `(cos r - 1) / r²` likewise.
-    const COS: &[f64];
+    const COS: &'static [Self];
     /// What rounding drops from ln 2.
     const LN_2_REST: f64;
     /// What rounding drops from π/2, in two parts. The first is short enough that its product
@@ -34,7 +35,7 @@ trait Series: Float {
 }
 
 impl Series for f64 {
-    const EXP: &[f64] = &[
+    const EXP: &'static [Self] = &[
         0.5000000000000001,
         0.16666666666666669,
         0.04166666666662413,
@@ -46,7 +47,7 @@ impl Series for f64 {
         2.7620088445409746e-07,
         2.510038549551032e-08,
     ];
-    const LOG: &[f64] = &[
+    const LOG: &'static [Self] = &[
         0.666666666666667,
         0.39999999999899444,
         0.2857142862600327,
@@ -55,7 +56,7 @@ impl Series for f64 {
         0.15331710618210773,
         0.14616585424888623,
     ];
-    const SIN: &[f64] = &[
+    const SIN: &'static [Self] = &[
         -0.16666666666666666,
         0.008333333333330925,
         -0.00019841269836722418,
@@ -63,7 +64,7 @@ impl Series for f64 {
         -2.5051127944014188e-08,
         1.5917848524808262e-10,
     ];
-    const COS: &[f64] = &[
+    const COS: &'static [Self] = &[
         -0.5,
         0.041666666666666664,
         -0.0013888888888887382,
@@ -82,10 +83,10 @@ impl Series for f64 {
 }
 
 impl Series for f32 {
-    const EXP: &[f64] = &[0.5, 0.16666576, 0.041666556, 0.0083631789, 0.0013926184];
-    const LOG: &[f64] = &[0.66666687, 0.39988777, 0.29580054];
-    const SIN: &[f64] = &[-0.16666667, 0.0083333319, -0.00019840083, 2.7249314e-06];
-    const COS: &[f64] = &[-0.5, 0.041666664, -0.00138883, 2.4547437e-05];
+    const EXP: &'static [Self] = &[0.5, 0.16666576, 0.041666556, 0.008363179, 0.0013926184];
+    const LOG: &'static [Self] = &[0.66666687, 0.39988777, 0.29580054];
+    const SIN: &'static [Self] = &[-0.16666667, 0.008333332, -0.00019840083, 2.7249314e-06];
+    const COS: &'static [Self] = &[-0.5, 0.041666664, -0.00138883, 2.4547437e-05];
     const LN_2_REST: f64 = -1.9046542121259336e-09;
     const FRAC_PI_2_REST: [f64; 2] = [-4.371395334601402e-08, 2.5633440682570896e-12];
     const LARGEST_ANGLE: f64 = 6e3;
@@ -122,6 +123,7 @@ fn of_type<S: Set, T: Series>(simd: S, ops: &'static [Op]) -> Routine {
             )
         };
     }
+    // The reductions rely on exact products.
     if !S::FUSED {
         return match *ops {
             [op] => sweep!(1, |x| [by_library(op, x, x, -1.0)]),
@@ -129,11 +131,11 @@ fn of_type<S: Set, T: Series>(simd: S, ops: &'static [Op]) -> Routine {
         };
     }
     match ops {
-        [Op::Exp] => sweep!(4, |x| [exp(x)]),
-        [Op::Log] => sweep!(4, |x| [log(x)]),
-        [Op::Sin] => sweep!(2, |x| [Angle::of(x).sin()]),
-        [Op::Cos] => sweep!(2, |x| [Angle::of(x).cos()]),
-        _ => sweep!(2, |x| {
+        [Op::Exp] => sweep!(6, |x| [exp(x)]),
+        [Op::Log] => sweep!(6, |x| [log(x)]),
+        [Op::Sin] => sweep!(4, |x| [Angle::of(x).sin()]),
+        [Op::Cos] => sweep!(4, |x| [Angle::of(x).cos()]),
+        _ => sweep!(4, |x| {
             let angle = Angle::of(x);
             [angle.sin(), angle.cos()]
         }),
@@ -144,13 +146,15 @@ fn sweep<S: Set, T: Float, const N: usize, const RESULTS: usize>(
     simd: S,
     function: impl Fn(Pack<S, T, N>) -> [Pack<S, T, N>; RESULTS] + Copy + Send + Sync + 'static,
 ) -> Routine {
+    const { assert!(VECTORS.is_multiple_of(N), "tiles are whole strips") };
     Box::new(move |frame: &Frame<'_>, call: &Call| {
         simd.vectorize(
             #[inline(always)]
             || {
                 let from = frame.tile::<T>(call.operands[0]);
                 let to: [*mut T; RESULTS] = std::array::from_fn(|k| frame.tile(call.results[k]));
-                for start in (0..frame.lanes).step_by(Pack::<S, T, N>::LANES) {
+                for start in frame.starts(Pack::<S, T, N>::LANES) {
+                    frame.prefetch();
                     // SAFETY: by the tape invariant these are tiles of `T`s, whose lanes are whole
                     // packs, and the results are not columns.
                     unsafe {
@@ -225,7 +229,9 @@ fn exp_in_parts<S: Set, T: Series, const N: usize>(
 fn log<S: Set, T: Series, const N: usize>(x: Pack<S, T, N>) -> Pack<S, T, N> {
     let (zero, infinity) = (x.number(0.0), x.number(f64::INFINITY));
     let (subnormal, bias) = (x.bits((1 << T::FRACTION) - 1), x.number(T::BIAS as f64));
-    if subnormal.all_less(x) & x.all_less(infinity) {
+    // One step of the exponent, down or up, takes any other number to the sign bit.
+    let step = x.bits(1 << T::FRACTION);
+    if x.bits_sub(step).or(x.bits_add(step)).none_signed() {
         return log_of_normal(x, bias);
     }
     let lifted = subnormal.if_less(x, x, x * x.number((1u64 << T::FRACTION) as f64));

@@ -43,6 +43,7 @@ pub fn patches(height: usize, width: usize, lower: bool) -> Vec<Patch> {
 
 pub fn run<S: Set>(simd: S, frame: &Frame<'_>, gram: &Gram) {
     for patch in &gram.patches {
+        frame.prefetch();
         macro_rules! shapes {
             ($($cut:literal, $rows:literal: $($columns:literal)*;)*) => {
                 match (patch.cut, patch.rows, patch.columns) {

@@ -55,7 +55,7 @@ fn sweep<S: Set, A: Lane, B: Lane, C: Lane, R: Lane>(
             let mut b = Chunks::new(frame, call.operands[1], &mut spare.1);
             let mut c = Chunks::new(frame, call.operands[2], &mut spare.2);
             let results = frame.tile::<[R; CHUNK]>(call.results[0]);
-            for chunk in 0..frame.lanes / CHUNK {
+            for chunk in 0..frame.valid.div_ceil(CHUNK) {
                 // SAFETY: by the tape invariant the tiles have these types and this many chunks.
                 let (a, b, c) = unsafe { (a.take(), b.take(), c.take()) };
                 let mut result = [R::from_word(0); CHUNK];

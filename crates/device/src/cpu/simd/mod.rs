@@ -45,7 +45,11 @@ pub trait InstructionSet: Send + Sync {
 
     /// The lanes that the loops over this type take at a time, or a multiple of that.
     fn granule(&self, ty: Type) -> usize {
-        (chain::VECTORS * self.vector() * 8 / width(ty)).max(maps::CHUNK)
+        let strip = chain::VECTORS * self.vector() * size_of::<f64>() / width(ty);
+        (strip..)
+            .step_by(strip)
+            .find(|lanes| lanes % maps::CHUNK == 0)
+            .expect("there is a multiple")
     }
 }
 

@@ -11,13 +11,14 @@ pub trait Float: Lane + SimdFloatElement + Into<f64> {
     const FRACTION: u32;
     /// The exponent of the largest power of two, which is also the bias of exponents.
     const BIAS: u64;
-    /// Ones and then zeros, as many of each as the longest pack has lanes.
+    /// Lanes with all bits set and then with none, as many of each as the longest pack has lanes.
     const EDGE: &'static [Self; 2 * LONGEST];
 
     fn nearest(x: f64) -> Self;
 }
 
-const LONGEST: usize = 128;
+/// The lanes in a strip of `f32`s on AVX-512.
+const LONGEST: usize = 192;
 
 macro_rules! floats {
     ($($ty:ident)*) => {$(
@@ -26,7 +27,7 @@ macro_rules! floats {
             const BIAS: u64 = $ty::MAX_EXP as u64 - 1;
             const EDGE: &'static [Self; 2 * LONGEST] = &{
                 let mut edge = [0.0; 2 * LONGEST];
-                edge.split_at_mut(LONGEST).0.copy_from_slice(&[1.0; LONGEST]);
+                edge.split_at_mut(LONGEST).0.copy_from_slice(&[$ty::from_bits(!0); LONGEST]);
                 edge
             };
 
@@ -148,9 +149,7 @@ impl<S: Set, T: Float, const N: usize> Pack<S, T, N> {
     pub fn first(self, count: usize) -> Self {
         let edge = &T::EDGE[LONGEST - count.min(Self::LANES)..][..Self::LANES];
         // SAFETY: the slice has `LANES` values.
-        let edge = unsafe { Self::load(self.0[0].token(), edge.as_ptr()) };
-        let zero = self.number(0.0);
-        zero.if_less(edge, self, zero)
+        self.and(unsafe { Self::load(self.0[0].token(), edge.as_ptr()) })
     }
 
     /// `self * factor + term`, rounded once.
@@ -165,10 +164,13 @@ impl<S: Set, T: Float, const N: usize> Pack<S, T, N> {
 
     /// `Σ coefficients[k] selfᵏ`.
     #[inline(always)]
-    pub fn polynomial(self, coefficients: &[f64]) -> Self {
-        let mut sum = self.number(coefficients[coefficients.len() - 1]);
-        for k in (0..coefficients.len() - 1).rev() {
-            sum = sum.mul_add(self, self.number(coefficients[k]));
+    pub fn polynomial(self, coefficients: &[T]) -> Self {
+        let simd = self.0[0].token();
+        let [lower @ .., next, highest] = coefficients else { unreachable!("it has a degree") };
+        let mut sum = Self::splat(simd, *highest).mul_add(self, Self::splat(simd, *next));
+        // If the compiler can unroll this loop, it finishes one vector before it starts the next.
+        for &coefficient in std::hint::black_box(lower).iter().rev() {
+            sum = sum.mul_add(self, Self::splat(simd, coefficient));
         }
         sum
     }
@@ -205,7 +207,17 @@ impl<S: Set, T: Float, const N: usize> Pack<S, T, N> {
         less.all_true()
     }
 
-    on_bits!(bits_add +, bits_sub -, and &, xor ^; shift_left <<, shift_right >>);
+    /// Whether no lane has its sign bit set.
+    #[inline(always)]
+    pub fn none_signed(self) -> bool {
+        let mut bits = self.0[0].to_bits();
+        for k in 1..N {
+            bits |= self.0[k].to_bits();
+        }
+        Vector::<S, T>::from_bits(bits).is_sign_negative().all_false()
+    }
+
+    on_bits!(bits_add +, bits_sub -, and &, or |, xor ^; shift_left <<, shift_right >>);
 }
 
 /// The emulation is long, so there is one copy of it.

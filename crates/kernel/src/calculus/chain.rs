@@ -31,7 +31,9 @@ impl Chain {
                 slopes.push(term.scale);
             }
         }
-        let weighted: Real = (count..).zip(outputs).map(|(k, &y)| Real::argument(k) * y).sum();
+        // An output that nothing depends on may be NaN, on the side of a choice that is not taken.
+        let weighted = |(g, &y): (Real, &Real)| g.equals(0.0).select(0.0, g * y);
+        let weighted: Real = (count..).map(Real::argument).zip(outputs).map(weighted).sum();
         let outers = match highest {
             Wanted::Hessian => differentiator.hessian(weighted.node()),
             _ => Vec::new(),

@@ -1,5 +1,6 @@
 //! Finds the places where a function of one variable is not smooth, or may have a peak.
 
+use super::Range;
 use crate::graph::{Kind, Node, NodeMap, reachable, substitute};
 use crate::passes::factor::{Reach, Variables};
 use crate::{Error, Op, Real, Result, Routine, Traced, derivative};
@@ -19,7 +20,7 @@ struct Solver<'a> {
 
 impl Solver<'_> {
     fn varies(&self, node: Node) -> bool {
-        self.reach[&node].variables & self.bit != 0
+        self.reach.get(&node).is_some_and(|reach| reach.variables & self.bit != 0)
     }
 
     /// Values of `x` among which are all those where `a == b`.
@@ -158,6 +159,16 @@ pub(super) fn cuts(roots: &[Node], variables: &[Real], span: (f64, f64)) -> Resu
         ));
     }
     Ok(found.cuts)
+}
+
+/// The places at which to cut the range `span` of `x`, for an inner integral over `range` that is
+/// cut at `inner`. It bends where one of those cuts appears, or leaves the range.
+pub(super) fn corners(inner: &[Real], range: &Range, x: Real, span: (f64, f64)) -> Vec<Real> {
+    let ends = || range.intervals.iter().flat_map(|&(low, high)| [low, high]);
+    let mut roots: Vec<Node> = inner.iter().flat_map(|cut| ends().map(|end| cut.lt(end).node())).collect();
+    let radicands = reachable(&roots, |_| true).into_iter().filter_map(|node| node.operands_of(Op::Sqrt));
+    roots.extend(radicands.map(|x| Real::from_node(x[0]).lt(0.0).node()));
+    search(&roots, &[x], span).cuts
 }
 
 /// Values of `x` at which `functions` jump, bend or may have a peak, whatever the `others` are.

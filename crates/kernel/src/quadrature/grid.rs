@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Range;
-use super::cuts::cuts;
+use super::cuts::{corners, cuts};
 use super::rule::Rule;
 use crate::graph::{Kind, Node, reachable, substitute};
 use crate::{
@@ -82,9 +82,14 @@ impl Grid {
     pub(super) fn new(integrand: Scaled, ranges: &[Range]) -> Result<Self> {
         let variables: Vec<Real> = ranges.iter().map(|range| range.variable).collect();
         let roots = [integrand.factor.node(), integrand.exponent.node()];
-        let mut axes = Vec::new();
+        let (mut axes, mut inner) = (Vec::new(), Vec::new());
         for (k, range) in ranges.iter().enumerate().rev() {
-            let cuts = cuts(&roots, &variables[k..], range.span())?;
+            let mut cuts = cuts(&roots, &variables[k..], range.span())?;
+            // In more dimensions the corners would multiply the nodes beyond their worth.
+            if ranges.len() == 2 && k == 0 {
+                cuts.extend(corners(&inner, &ranges[1], range.variable, range.span()));
+            }
+            inner.clone_from(&cuts);
             let pieces: Vec<_> =
                 range.intervals.iter().flat_map(|&(a, b)| pieces(a, b, &cuts)).collect();
             axes.insert(0, (range.variable, pieces));

@@ -1,15 +1,48 @@
 """Hessia fits physics models to data."""
 
+from hessia import _core, hardware, pdf
+from hessia.costs import Cost, GaussianConstraint, LeastSquares, UnbinnedNLL
 from hessia.errors import DataError, DeviceError, HessiaError, HessiaWarning, ModelError
+from hessia.expressions import Expression, where
 from hessia.files import Table, read, write
+from hessia.fitting import fit, fit_each
+from hessia.hardware import Device, devices, set_threads, threads, unavailable_devices
+from hessia.job import load_job
+from hessia.progress import set_progress
+from hessia.result import Result
+from hessia.symbols import Observable, Parameter
+
+__version__ = _core.VERSION
 
 __all__ = [
+    "Cost",
     "DataError",
+    "Device",
     "DeviceError",
+    "Expression",
+    "GaussianConstraint",
     "HessiaError",
     "HessiaWarning",
+    "LeastSquares",
     "ModelError",
+    "Observable",
+    "Parameter",
+    "Result",
     "Table",
+    "UnbinnedNLL",
+    "__version__",
+    "devices",
+    "fit",
+    "fit_each",
+    "load_job",
+    "pdf",
     "read",
+    "set_progress",
+    "set_threads",
+    "threads",
+    "unavailable_devices",
+    "where",
     "write",
 ]
+
+hardware.find_nvrtc_wheel()

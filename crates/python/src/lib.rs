@@ -1,0 +1,31 @@
+//! The extension module `hessia._core`.
+//!
+//! It is a thin and strict layer. The Python package turns what users pass into the plain types
+//! that it takes, and `_core.pyi` describes it.
+
+mod batch;
+mod columns;
+mod cost;
+mod device;
+mod engine;
+mod expression;
+mod pdf;
+mod result;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _core {
+    #[pymodule_export]
+    use crate::{
+        batch::fit_each,
+        cost::{Cost, LeastSquares, UnbinnedNll},
+        device::{add_library_folder, devices, set_threads, threads, unavailable},
+        expression::{Expr, Observable, Parameter, suggestion},
+        pdf::Pdf,
+        result::FitResult,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,339 @@
+"""Negative log-likelihoods: what a fit minimises."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hessia import _core
+from hessia.arguments import (
+    Floats,
+    Immutable,
+    describe,
+    flag,
+    floats,
+    is_number,
+    items,
+    number,
+    text,
+    vector,
+)
+from hessia.columns import Columns, Data, has_names
+from hessia.errors import DataError, HessiaWarning, ModelError, listing
+from hessia.expressions import Operand, operand
+from hessia.pdf.base import Pdf, shape
+from hessia.result import Result
+from hessia.symbols import Observable, Parameter, Symbols, name_of, wrapped
+from hessia.values import Values, chosen
+
+Point: TypeAlias = Values | Sequence[float] | Floats | float
+
+
+class Leaf(NamedTuple):
+    """A cost that is no sum or split, with its own parameters' values and its splits' labels."""
+
+    cost: Cost
+    values: list[float]
+    labels: tuple[str, ...]
+
+
+class Cost(Immutable):
+    """A negative log-likelihood, or χ²/2, with exact derivatives. Costs add with `+` and `sum`.
+
+    A call, `grad` and `hessian` take a sequence in the order of `names`, a mapping in which a
+    missing name keeps its start, or a `Result`. They do not look at the parameters' limits.
+
+    An invalid point, such as one with a negative density or a value that is not finite, costs
+    `inf`. There the gradient is NaN, so that no minimiser takes it for a minimum, and the Hessian
+    is zero, since SciPy's trust-region methods factor it before they reject a step.
+    """
+
+    errordef = 0.5
+
+    def __init__(self, handle: _core.Cost) -> None:
+        self._handle = handle
+
+    @cached_property
+    def parameters(self) -> Symbols[Parameter]:
+        """The parameters, free and fixed, in order of first appearance."""
+        return wrapped(Parameter, self._handle.parameters)
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the free parameters."""
+        return [parameter.name for parameter in self._free]
+
+    @property
+    def start(self) -> Floats:
+        """The starting values of the free parameters."""
+        return np.array([parameter.value for parameter in self._free])
+
+    @property
+    def limits(self) -> list[tuple[float | None, float | None]]:
+        """The limits of the free parameters, as SciPy takes `bounds`."""
+        return [parameter.limits for parameter in self._free]
+
+    @property
+    def device(self) -> str:
+        """The device that evaluates it, such as `cpu` or `cuda:0`, or several with commas."""
+        return ", ".join(self._handle.devices) or "cpu"
+
+    def __call__(self, values: Point = None, *more: float) -> float:
+        """Compute the cost."""
+        return self._handle.value(self._point(values, more))
+
+    def grad(self, values: Point = None, *more: float) -> Floats:
+        """Compute the derivatives by the free parameters."""
+        found = self._handle.gradient(self._point(values, more))
+        return np.full(len(self._free), np.nan) if found is None else found
+
+    def hessian(self, values: Point = None, *more: float) -> Floats:
+        """Compute the matrix of second derivatives by the free parameters."""
+        found, size = self._handle.hessian(self._point(values, more)), len(self._free)
+        return np.zeros((size, size)) if found is None else found.reshape(size, size)
+
+    def split(self, names: str | Parameter | Iterable[str | Parameter], label: str) -> Cost:
+        """Make the same cost with private copies, `name[label]`, of some parameters."""
+        listed = [names] if isinstance(names, str | Parameter) else names
+        if not isinstance(listed, Iterable):
+            raise ModelError(f"split takes a list of names, not {describe(names)}.")
+        label = str(label) if isinstance(label, int | np.integer) else text(label, "the label")
+        return _Split(self, [name_of(name, "each name to split") for name in listed], label)
+
+    def __add__(self, other: Cost | int) -> Cost:
+        if isinstance(other, Cost):
+            return _Sum([*self._terms(), *other._terms()])
+        # The builtin `sum` starts from 0.
+        return self if type(other) is int and other == 0 else NotImplemented
+
+    __radd__ = __add__
+
+    def __repr__(self) -> str:
+        return f"<{self._describe()}; free parameters: {listing(self.names)}>"
+
+    @cached_property
+    def _free(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if not parameter.fixed]
+
+    @property
+    def _parameters(self) -> dict[str, tuple[float, float]]:
+        """Where iminuit looks for names and limits."""
+        return {parameter.name: parameter._handle.limits for parameter in self._free}
+
+    def _sequence(self, values: object) -> list[float]:
+        found = vector([values] if is_number(values) else values, "the values")
+        if len(found) != len(self._free):
+            raise ModelError(
+                f"the cost needs {len(self._free)} values, for {listing(self.names)}, "
+                f"and was given {len(found)}."
+            )
+        return found
+
+    def _point(self, values: Point, more: tuple[float, ...]) -> list[float]:
+        if not more and (values is None or isinstance(values, Mapping | Result)):
+            given = chosen(values, self._handle.parameters, "values")
+            return [given.get(each.name, each.value) for each in self.parameters]
+        free = self._sequence((values, *more) if more else values)
+        if len(free) == len(self.parameters):
+            return free
+        rest = iter(free)
+        return [each.value if each.fixed else next(rest) for each in self.parameters]
+
+    def _describe(self) -> str:
+        return type(self).__name__
+
+    def _terms(self) -> list[Cost]:
+        return [self]
+
+    def _leaves(self, values: Mapping[str, float], labels: tuple[str, ...] = ()) -> Iterator[Leaf]:
+        yield Leaf(self, [values[parameter.name] for parameter in self.parameters], labels)
+
+
+class _Sum(Cost):
+    def __init__(self, terms: list[Cost]) -> None:
+        super().__init__(_core.Cost.sum([term._handle for term in terms]))
+        self._parts = terms
+
+    def _describe(self) -> str:
+        return f"Sum of {len(self._parts)} costs"
+
+    def _terms(self) -> list[Cost]:
+        return self._parts
+
+    def _leaves(self, values: Mapping[str, float], labels: tuple[str, ...] = ()) -> Iterator[Leaf]:
+        for part in self._parts:
+            yield from part._leaves(values, labels)
+
+
+class _Split(Cost):
+    def __init__(self, inner: Cost, names: list[str], label: str) -> None:
+        super().__init__(inner._handle.split(names, label))
+        self._inner, self._label = inner, label
+
+    @property
+    def events(self) -> int:
+        return self._inner.events  # type: ignore[attr-defined, no-any-return]
+
+    @property
+    def dropped(self) -> int:
+        return self._inner.dropped  # type: ignore[attr-defined, no-any-return]
+
+    def _describe(self) -> str:
+        return f"{self._inner._describe()}, split as [{self._label}]"
+
+    def _leaves(self, values: Mapping[str, float], labels: tuple[str, ...] = ()) -> Iterator[Leaf]:
+        pairs = zip(self._inner.parameters, self.parameters, strict=True)
+        renamed = {inner.name: values[outer.name] for inner, outer in pairs}
+        return self._inner._leaves(renamed, (*labels, self._label))
+
+
+class UnbinnedNLL(Cost):
+    """The likelihood of individual events: `-Σ w ln p`, or `ν - Σ w ln(ν p)` if extended.
+
+    Events outside the fit range are left out and counted. The cost keeps its own copy of the rest.
+
+    Args:
+        model: A shape from `hessia.pdf`.
+        data: A mapping of arrays, a table from `hs.read`, a DataFrame, a structured array, or a
+            bare array for one observable.
+        weights: An array, or the name of a column. Errors are then the asymptotically correct ones.
+        device: `"auto"`, `"cpu"`, `"cuda[:n]"` or `"opencl[:n]"`.
+        drop_missing: Whether to leave out rows with a missing value, which are otherwise an error.
+    """
+
+    _handle: _core.UnbinnedNll
+
+    def __init__(
+        self,
+        model: Pdf,
+        data: Data,
+        weights: ArrayLike | str | None = None,
+        *,
+        device: str = "auto",
+        drop_missing: bool = False,
+    ) -> None:
+        handle = shape(model, "the model of UnbinnedNLL")
+        columns = Columns(data, model._columns(), [weights] if isinstance(weights, str) else [])
+        weight = None if weights is None else columns.add(weights, "weights")
+        options = text(device, "device"), flag(drop_missing, "drop_missing")
+        super().__init__(_core.UnbinnedNll(handle, columns, weight, *options))
+        self._model = model
+        for warning in handle.warnings:
+            warnings.warn(warning, HessiaWarning, stacklevel=2)
+
+    @property
+    def model(self) -> Pdf:
+        """The shape."""
+        return self._model
+
+    @property
+    def events(self) -> int:
+        """The number of events kept."""
+        return self._handle.rows
+
+    @property
+    def dropped(self) -> int:
+        """The number left out, for being out of range or, on request, for a missing value."""
+        return self._handle.dropped
+
+    def _describe(self) -> str:
+        return f"UnbinnedNLL of {self.model} for {self.events} events"
+
+
+class LeastSquares(Cost):
+    """Half the sum of squared residuals: `χ²/2 = Σ ((y - expression) / sigma)² / 2`.
+
+    Args:
+        expression: The formula, in parameters and observables.
+        data: The observables' columns, as for `UnbinnedNLL`. Several need names.
+        y: The measurements: an array, or the name of a column.
+        sigma: Their errors: a number, an array or the name of a column. Without it, a fit scales
+            its errors by the variance of the residuals.
+        device: `"auto"`, `"cpu"`, `"cuda[:n]"` or `"opencl[:n]"`.
+        drop_missing: Whether to leave out rows with a missing value, which are otherwise an error.
+    """
+
+    _handle: _core.LeastSquares
+
+    def __init__(
+        self,
+        expression: Operand,
+        data: Data,
+        y: ArrayLike | str,
+        sigma: ArrayLike | str | None = None,
+        *,
+        device: str = "auto",
+        drop_missing: bool = False,
+    ) -> None:
+        formula = operand(expression, "the expression of LeastSquares")
+        self._observables = wrapped(Observable, formula.observables())
+        names = [observable.name for observable in self._observables]
+        if len(names) > 1 and not has_names(data):
+            raise DataError(
+                f"a formula gives no order to its observables {listing(names)}, so the data must "
+                "be a mapping from each name to its array."
+            )
+        columns = Columns(data, names, [name for name in (y, sigma) if isinstance(name, str)])
+        measured = columns.add(y, "y")
+        if is_number(sigma):
+            if not 0 < (width := number(sigma, "sigma")) < np.inf:
+                raise DataError(f"sigma is {width}. It must be positive and finite.")
+            sigma = np.full(len(dict(columns.arrays)[measured]), width)
+        errors = None if sigma is None else columns.add(sigma, "sigma")
+        options = text(device, "device"), flag(drop_missing, "drop_missing")
+        super().__init__(_core.LeastSquares(formula, columns, measured, errors, *options))
+        self._measured = y if isinstance(y, str) else "y"
+
+    def _describe(self) -> str:
+        return f"LeastSquares of {self._handle.rows} points"
+
+
+class GaussianConstraint(Cost):
+    """An outside measurement of parameters: `((parameter - mean) / sigma)² / 2`.
+
+    Args:
+        parameter: A parameter, or a list of them.
+        mean: The measured value of each.
+        sigma: The error of each or, as a matrix, their covariance.
+        covariance: That matrix, by its own name.
+    """
+
+    def __init__(
+        self,
+        parameter: Parameter | Iterable[Parameter],
+        mean: ArrayLike,
+        sigma: ArrayLike | None = None,
+        *,
+        covariance: ArrayLike | None = None,
+    ) -> None:
+        if (sigma is None) == (covariance is None):
+            raise ModelError("give GaussianConstraint either sigma or covariance.")
+        listed: Any = parameter if isinstance(parameter, Iterable) else [parameter]
+        handles = [_constrained(each) for each in items(listed, "the constrained parameters")]
+        means = vector([mean] if is_number(mean) else mean, "the means")
+        spread = np.atleast_1d(floats(covariance if sigma is None else sigma, "sigma"))
+        count = len(handles)
+        shapes = [(count, count)] if sigma is None else [(count,), (count, count)]
+        if len(means) != count or spread.shape not in shapes:
+            raise ModelError(
+                f"a constraint on {count} parameters needs {count} means, and {count} sigmas or a "
+                f"{count} by {count} covariance. It has {len(means)} and the shape {spread.shape}."
+            )
+        if spread.ndim == 2:
+            handle = _core.Cost.correlated_constraint(handles, means, spread.ravel().tolist())
+        elif len({each.name for each in handles}) < count:
+            raise ModelError("a GaussianConstraint lists a parameter twice.")
+        else:
+            handle = _core.Cost.sum(list(map(_core.Cost.constraint, handles, means, spread)))
+        super().__init__(handle)
+
+
+def _constrained(thing: object) -> _core.Parameter:
+    if not isinstance(thing, Parameter):
+        raise ModelError(f"GaussianConstraint constrains a Parameter, not {describe(thing)}.")
+    return thing._handle

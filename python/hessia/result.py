@@ -1,0 +1,272 @@
+"""What a fit found."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hessia import _core
+from hessia.arguments import Floats, is_number, number, vector, whole
+from hessia.errors import ModelError, listing
+from hessia.files import replacing
+from hessia.symbols import Observable, Parameter, name_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from hessia.costs import Cost
+
+
+class UnknownParameterError(ModelError, KeyError):
+    """A result has no such parameter. Also a `KeyError`, as the mapping protocol needs."""
+
+    __str__ = Exception.__str__
+
+
+class ByName(dict[str, float]):
+    """A read-only dictionary with a number for each parameter."""
+
+    def __init__(self, entries: Any, unlisted: dict[str, float] | None = None) -> None:
+        super().__init__(entries)
+        self._unlisted = unlisted or {}
+
+    def __missing__(self, key: object) -> float:
+        name = key.name if isinstance(key, Parameter) else str(key)
+        known = {**self, **self._unlisted}
+        if name not in known:
+            hint = _core.suggestion(name, list(known))
+            raise UnknownParameterError(f'the fit has no parameter "{name}". {hint}')
+        return known[name]
+
+    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError("a result cannot be changed. Make a copy with dict(...).")
+
+    __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+class Calls(NamedTuple):
+    """A fit's passes over the whole sample and over subsamples, and the points refused."""
+
+    full: int
+    thinned: int
+    invalid: int
+
+
+class Curve(NamedTuple):
+    """Values of one parameter, and the rise of the cost above its minimum at each."""
+
+    points: Floats
+    rises: Floats
+
+
+class Result:
+    """The outcome of `fit`. Print it for a table."""
+
+    def __init__(self, handle: _core.FitResult, cost: Cost | None = None) -> None:
+        self._handle, self._cost = handle, cost
+
+    @property
+    def valid(self) -> bool:
+        """Whether this is a verified minimum with a usable covariance."""
+        return self._handle.valid
+
+    @property
+    def message(self) -> str:
+        """How the fit ended."""
+        return self._handle.message
+
+    @property
+    def nll(self) -> float:
+        """The cost at the minimum."""
+        return self._handle.nll
+
+    @property
+    def names(self) -> list[str]:
+        """The free parameters, in the order of the matrices."""
+        return self._handle.names
+
+    @cached_property
+    def values(self) -> dict[str, float]:
+        """The value of each parameter: the free ones, then the fixed ones."""
+        return ByName([*zip(self.names, self._handle.values, strict=True), *self._handle.fixed])
+
+    @cached_property
+    def errors(self) -> dict[str, float]:
+        """The standard error of each free parameter. Looking up a fixed one gives 0.
+
+        It is NaN for a parameter at a limit, and for all those of an invalid result.
+        """
+        free = zip(self.names, self._handle.errors, strict=True)
+        return ByName(free, dict.fromkeys(self.fixed, 0.0))
+
+    @property
+    def fixed(self) -> dict[str, float]:
+        """The parameters that were held, with their values."""
+        return dict(self._handle.fixed)
+
+    @property
+    def covariance(self) -> Floats:
+        """The covariance matrix, in the order of `names`."""
+        return self._handle.covariance.reshape((len(self.names),) * 2)
+
+    @property
+    def correlation(self) -> Floats:
+        """The correlation matrix, in the order of `names`."""
+        return self._handle.correlation.reshape((len(self.names),) * 2)
+
+    @property
+    def at_limit(self) -> list[str]:
+        """The parameters that a limit, or the edge of the allowed region, holds."""
+        return self._handle.at_limit
+
+    @property
+    def flat(self) -> list[str]:
+        """The parameters that take part in a direction that the data do not determine."""
+        return self._handle.flat
+
+    @property
+    def warnings(self) -> list[str]:
+        """What the reader must know, such as events that were left out."""
+        return self._handle.warnings
+
+    @property
+    def chi2(self) -> float | None:
+        """Twice the cost for least squares, and otherwise `None`."""
+        return self._handle.chi2
+
+    @property
+    def dof(self) -> int | None:
+        """The residuals less the free parameters for least squares, and otherwise `None`."""
+        return self._handle.dof
+
+    @property
+    def edm(self) -> float:
+        """The estimated distance to the minimum, as a fall of the cost."""
+        return self._handle.edm
+
+    @property
+    def calls(self) -> Calls:
+        """The evaluations that the fit made."""
+        return Calls(*self._handle.calls)
+
+    @property
+    def device(self) -> str:
+        """The device that ran, such as `cpu` or `cuda:0`, or several with commas."""
+        return ", ".join(self._handle.devices) or "cpu"
+
+    @property
+    def cost(self) -> Cost:
+        """The cost that was minimised."""
+        if self._cost is None:
+            raise ModelError(
+                "this result was loaded or unpickled, so it has no model or data. Fit again with "
+                "hs.fit(cost, start=result), which begins at its minimum."
+            )
+        return self._cost
+
+    def interval(self, name: str | Parameter, cl: float = 0.6827) -> tuple[float, float]:
+        """Find the ends of the profile-likelihood (MINOS) interval, at confidence level `cl`.
+
+        It ends at a limit that it reaches. The result remembers it, for its table and its file.
+        """
+        key = name_of(name, "the parameter"), number(cl, "cl")
+        return self._handle.known_interval(*key) or self._handle.interval(self.cost._handle, *key)
+
+    def profile(
+        self, name: str | Parameter, points: ArrayLike = 21, *, bound: float = 2.0
+    ) -> Curve:
+        """Follow the cost along one parameter, with the others fitted again at each point.
+
+        One standard error is a rise of 1/2, also with weights or without `sigma`.
+
+        Args:
+            name: The parameter.
+            points: Its values, or how many to spread evenly.
+            bound: How many standard errors those span on each side.
+        """
+        name = name_of(name, "the parameter")
+        at = self._points(name, points, bound)
+        return Curve(np.array(at), np.array(self._handle.profile(self.cost._handle, name, at)))
+
+    def scan(self, name: str | Parameter, points: ArrayLike = 21, *, bound: float = 2.0) -> Curve:
+        """Follow the plain cost along one parameter, with the others held. See `profile`."""
+        name = name_of(name, "the parameter")
+        at = self._points(name, points, bound)
+        return Curve(np.array(at), np.array(self._handle.scan(self.cost._handle, name, at)))
+
+    def contour(
+        self, a: str | Parameter, b: str | Parameter, cl: float = 0.6827, points: int = 40
+    ) -> Floats:
+        """Find rows of `(a, b)` around the region that holds both jointly with confidence `cl`."""
+        names = name_of(a, "the first parameter"), name_of(b, "the second parameter")
+        level, count = number(cl, "cl"), whole(points, "the number of points", 10**6)
+        return np.array(self._handle.contour(self.cost._handle, names, level, count))
+
+    def plot(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        observable: str | Observable | None = None,
+        bins: ArrayLike | None = None,
+        log: bool = False,
+    ) -> Figure:
+        """Draw the data, the model with its components, and the pulls.
+
+        There is a panel for each observable of each data set. The figure belongs to no window: a
+        notebook shows it as a cell's value, and a script saves it.
+
+        Args:
+            path: A file to write, whose extension chooses the format.
+            observable: The only observable to show.
+            bins: The number of bins, or their edges. The default suits the number of events.
+            log: Whether the vertical axis is logarithmic.
+        """
+        from hessia.plotting import plot
+
+        return plot(self, path, observable, bins, log)
+
+    def to_json(self) -> str:
+        """Write the result as JSON, with `null` for NaN and infinities."""
+        return self._handle.to_json()
+
+    @staticmethod
+    def from_json(text: str) -> Result:
+        """Read what `to_json` wrote."""
+        return Result(_core.FitResult.from_json(text))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the result as a JSON file, whole or not at all."""
+        with replacing(path) as draft:
+            draft.write_text(self.to_json(), encoding="utf-8")
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> Result:
+        """Read a file that `save` wrote. It holds the numbers, but not the model or the data."""
+        return Result(_core.FitResult.load(os.path.expanduser(path)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Result.from_json, (self.to_json(),)
+
+    def __str__(self) -> str:
+        return str(self._handle)
+
+    def __repr__(self) -> str:
+        values = listing((f"{name}={self.values[name]:.6g}" for name in self.names), limit=8)
+        return f"<Result, {'valid' if self.valid else 'NOT VALID'}, nll={self.nll:.4f}: {values}>"
+
+    def _repr_html_(self) -> str:
+        return self._handle.to_html()
+
+    def _points(self, name: str, points: ArrayLike, bound: float) -> list[float]:
+        if not is_number(points):
+            return vector(points, "the points")
+        count = whole(points, "the number of points", 10**6)
+        return self._handle.points(self.cost._handle, name, number(bound, "bound"), count)

@@ -1,0 +1,50 @@
+"""The `hessia` command.
+
+`arguments` declares the commands. Each is a module with `run(arguments)`, which returns the exit
+code and is imported only when it is called.
+"""
+
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from hessia.cli.arguments import parse
+from hessia.cli.terminal import Exit, complain, say, show_warning
+from hessia.errors import HessiaError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line, and return its exit code."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = show_warning
+            return _run(argv)
+    except KeyboardInterrupt:
+        complain("interrupted.")
+        return Exit.INTERRUPTED
+    except HessiaError as fault:
+        complain(f"error: {fault}")
+        return Exit.BAD_INPUT
+    except MemoryError:
+        complain("error: out of memory. Use fewer events.")
+        return Exit.BAD_INPUT
+    # Python's own exit code would pass for an invalid fit. A Rust panic is no `Exception`.
+    except BaseException:  # noqa: BLE001
+        import traceback
+
+        complain(f"this is a bug in Hessia. Please report it.\n{traceback.format_exc().rstrip()}")
+        return Exit.BUG
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    try:
+        arguments = parse(argv)
+    except SystemExit as stop:
+        # The help may still be in the buffer of a closed pipe.
+        say("", end="")
+        return Exit.BAD_INPUT if stop.code else Exit.SUCCESS
+    if getattr(arguments, "threads", None) is not None:
+        from hessia import set_threads
+
+        set_threads(arguments.threads)
+    return Exit(import_module(f"hessia.cli.{arguments.command}").run(arguments))

@@ -1,0 +1,153 @@
+"""The commands and their options."""
+
+import argparse
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import NoReturn
+
+from hessia import __version__
+from hessia.errors import shortened, suggestion
+
+_EXAMPLE = """\
+A job file:
+
+  [data]
+  file = "dimuons.csv"
+
+  [observables]
+  M = { range = [3.5, 3.9], unit = "GeV" }
+
+  [parameters]
+  mu = { value = 3.69, limits = [3.6, 3.8] }
+  sigma = { value = 0.03, limits = [0.005, 0.1] }
+  slope = { value = -1 }
+  nsig = { value = 1000 }
+  nbkg = { value = 3000 }
+
+  [model]
+  pdf = "Sum([Gaussian(M, mu, sigma), Exponential(M, slope)], yields=[nsig, nbkg])"
+
+The exit code is 0 for a valid fit, 1 for an invalid one and 2 for bad input.
+"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"hessia: error: {message.rstrip('.')}. See `{self.prog} --help`.\n")
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """Read the command line. Help, the version and mistakes print and raise `SystemExit`."""
+    parser = _Parser(prog="hessia", description="Fit physics models to data.", allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"hessia {__version__}")
+    commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+    for name, declare in _COMMANDS.items():
+        summary = declare.__doc__
+        declare(commands.add_parser(name, help=summary, description=summary, allow_abbrev=False))
+
+    arguments, unknown = parser.parse_known_args(argv)
+    if unknown:
+        owner = commands.choices.get(arguments.command, parser)
+        hint = suggestion(unknown[0].split("=")[0], re.findall(r"--[a-z]+", owner.format_help()))
+        parser.exit(2, f'hessia: error: unexpected "{unknown[0]}".{hint or _see_help(owner)}\n')
+    if arguments.command is None:
+        parser.exit(2, parser.format_help())
+    return arguments
+
+
+def _see_help(parser: argparse.ArgumentParser) -> str:
+    return f" See `{parser.prog} --help`."
+
+
+def _whole(least: int, most: int) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        # Unlike a float, a Decimal reads both 1e6 and a 64-bit seed exactly.
+        try:
+            number = Decimal(text)
+            if least <= number <= most and number == int(number):
+                return int(number)
+        except ArithmeticError:
+            pass
+        raise argparse.ArgumentTypeError(
+            f'"{shortened(text)}" is not a whole number from {least} to {most:,}'
+        )
+
+    return convert
+
+
+def _job(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("job", type=Path, metavar="JOB.toml", help="the job file")
+    parser.add_argument(
+        "--device", default="auto", metavar="D", help="auto (default), cpu, cuda[:n] or opencl[:n]"
+    )
+    parser.add_argument(
+        "--threads", type=_whole(1, 4096), metavar="N", help="CPU threads (default: all cores)"
+    )
+
+
+def _fit(parser: argparse.ArgumentParser) -> None:
+    """Fit a job's model to its data."""
+    parser.epilog, parser.formatter_class = _EXAMPLE, argparse.RawDescriptionHelpFormatter
+    parser.add_argument(
+        "--json", type=Path, metavar="FILE", help="save the result (- prints it instead)"
+    )
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help="plot the fit, as .png, .pdf or .svg"
+    )
+    parser.add_argument(
+        "--intervals",
+        nargs="*",
+        action="extend",
+        metavar="NAME",
+        help="find profile-likelihood intervals, of these parameters or of all",
+    )
+    parser.add_argument(
+        "--data",
+        nargs="+",
+        action="extend",
+        metavar="FILE",
+        help="read these files in place of the job's",
+    )
+    _job(parser)
+
+
+def _sample(parser: argparse.ArgumentParser) -> None:
+    """Draw simulated events from a job's model."""
+    parser.add_argument(
+        "-n",
+        "--events",
+        type=_whole(1, 10**12),
+        metavar="N",
+        help="how many (default: a Poisson count, if the model has yields)",
+    )
+    parser.add_argument("--seed", type=_whole(0, 2**64 - 1), default=0, help="default: 0")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help=".csv, .csv.gz, .parquet, .root, .h5 or .npz "
+        "(default: the job's data file, unless it exists)",
+    )
+    parser.add_argument(
+        "--values",
+        type=Path,
+        metavar="RESULT.json",
+        help="use a fit's values in place of the starting ones",
+    )
+    parser.add_argument("--fit", metavar="NAME", help="which [[fit]], by name or by number from 1")
+    _job(parser)
+
+
+def _devices(parser: argparse.ArgumentParser) -> None:
+    """List the devices, and say why any are unavailable."""
+
+
+def _models(parser: argparse.ArgumentParser) -> None:
+    """List the shapes that a model can use, or describe one."""
+    parser.add_argument("name", nargs="?", metavar="NAME", help="a shape, such as CrystalBall")
+
+
+_COMMANDS = {"fit": _fit, "sample": _sample, "devices": _devices, "models": _models}

@@ -1,0 +1,62 @@
+"""`hessia fit`."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+
+from hessia import Result, fit
+from hessia.cli.outputs import check_outputs, inputs_of
+from hessia.cli.terminal import Exit, complain, say
+from hessia.errors import HessiaError
+from hessia.files.writing import check_ending
+from hessia.job import Job, load_job
+
+_PLOT_ENDINGS = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
+
+
+def run(arguments: Namespace) -> Exit:
+    """Fit a job, print the result, and write the files that were asked for."""
+    written = load_job(arguments.job)
+    job = written.with_files(arguments.data) if arguments.data else written
+    intervals = job.intervals if arguments.intervals is None else arguments.intervals or job.free
+    job.check_intervals(intervals)
+    if arguments.plot:
+        check_ending(arguments.plot, _PLOT_ENDINGS)
+    piped = str(arguments.json) == "-"
+    json = None if piped else arguments.json
+    check_outputs([path for path in (json, arguments.plot) if path], inputs_of(written, job))
+
+    result = fit(job.cost(arguments.device))
+
+    # Once the fit is paid for, no later failure may keep it from being saved and shown.
+    failures = _find_intervals(result, intervals) if result.valid else []
+    try:
+        if json:
+            result.save(json)
+    finally:
+        say(result.to_json().rstrip() if piped else _table(result, job))
+    if arguments.plot:
+        try:
+            result.plot(arguments.plot)
+        except HessiaError as fault:
+            failures.append(f"there is no plot: {fault}")
+    for failure in failures:
+        complain(f"error: {failure}")
+    if not result.valid:
+        return Exit.INVALID
+    return Exit.BAD_INPUT if failures else Exit.SUCCESS
+
+
+def _find_intervals(result: Result, names: Sequence[str]) -> list[str]:
+    """Add intervals to the result, and return the reasons for any that cannot be found."""
+    failures = []
+    for name in dict.fromkeys(names):
+        try:
+            result.interval(name)
+        except HessiaError as fault:
+            failures.append(f'there is no interval for "{name}": {fault}')
+    return failures
+
+
+def _table(result: Result, job: Job) -> str:
+    constants = ", ".join(f"{name} = {x:.10g}" for name, x in job.constants.items())
+    return f"{result}\n\nConstant, not fitted: {constants}" if constants else str(result)

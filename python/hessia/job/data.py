@@ -1,0 +1,105 @@
+"""The `[data]` table."""
+
+import glob
+import os
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hessia.errors import DataError, HessiaWarning
+from hessia.files import Table, read
+from hessia.files.reading import expand
+from hessia.files.source import ListColumnError
+from hessia.job.document import Section
+
+KEYS = ("file", "tree", "cut", "weights", "names", "skip", "flatten", "drop_missing")
+
+
+@dataclass(frozen=True)
+class Data:
+    """Which files to read, and how."""
+
+    section: Section
+    folder: Path
+    patterns: Sequence[str]
+    tree: str | None
+    cut: str | None
+    weights: str | None
+    names: Sequence[str] | None
+    skip: int | None
+    flatten: str | None
+    drop_missing: bool
+
+    @classmethod
+    def of(cls, section: Section, folder: Path) -> "Data":
+        """Check the table, without touching its files."""
+        return cls(
+            section,
+            folder,
+            patterns=section.texts("file") or [],
+            tree=section.text("tree"),
+            cut=section.text("cut"),
+            weights=section.text("weights"),
+            names=section.texts("names"),
+            skip=section.count("skip"),
+            flatten=section.text("flatten"),
+            drop_missing=section.flag("drop_missing"),
+        )
+
+    @property
+    def only_file(self) -> Path | None:
+        """The file, present or not, if the table names just one."""
+        if len(self.patterns) != 1 or glob.has_magic(self.patterns[0]):
+            return None
+        return self.folder / os.path.expanduser(self.patterns[0])
+
+    def present_files(self) -> list[Path]:
+        """List those of the files that exist."""
+        files = []
+        for pattern in self.patterns:
+            with suppress(DataError):
+                files += expand(pattern, self.folder)
+        return files
+
+    def read(self, columns: Sequence[str]) -> Table:
+        """Load these columns and the weights. If a column holds lists, each element is a row."""
+        if not self.patterns:
+            self.section.require("file", 'file = "events.csv"')
+        with self.section.blame("file"):
+            files = [file for pattern in self.patterns for file in expand(pattern, self.folder)]
+        for file, count in Counter(map(os.path.realpath, files)).items():
+            if count > 1:
+                message = f"{self.section.where('file')}: {file} is counted {count} times."
+                warnings.warn(message, HessiaWarning, stacklevel=2)
+        with self.section.blame():
+            try:
+                return self._load(files, columns, self.flatten)
+            except ListColumnError:
+                # Lists in the cut or the weights alone would repeat events, which takes asking.
+                leader = next((name for name in columns if self._holds_lists(files, name)), None)
+                if leader is None or self.flatten is not None:
+                    raise
+                return self._load(files, columns, leader)
+
+    def _load(self, files: Sequence[Path], columns: Sequence[str], flatten: str | None) -> Table:
+        table = read(
+            files,
+            [*columns, *([] if self.weights is None else [self.weights])],
+            tree=self.tree,
+            cut=self.cut,
+            names=self.names,
+            skip=self.skip,
+            flatten=flatten,
+        )
+        table.load()
+        return table
+
+    def _holds_lists(self, files: Sequence[Path], column: str) -> bool:
+        try:
+            read(files[0], tree=self.tree).load(column)
+        except ListColumnError:
+            return True
+        return False

@@ -1,0 +1,149 @@
+"""From a file to a `Job`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hessia.costs import Cost, GaussianConstraint
+from hessia.errors import ModelError, listing, suggestion
+from hessia.job import data, models
+from hessia.job.data import Data
+from hessia.job.document import Section, read_document
+from hessia.job.models import Model, make_model
+from hessia.job.symbols import Observables, Parameters, Scope, refuse_unused
+from hessia.symbols import Parameter
+
+VERSION = 1
+
+_JOB_KEYS = ("version", "intervals", "data", "observables", "parameters", "model", "fit")
+_FIT_KEYS = ("name", "data", "observables", "model")
+# In TOML a key falls into the table above it, so a right key is often in the wrong place.
+_HOMES = {
+    **dict.fromkeys(data.KEYS, "in [data]"),
+    **dict.fromkeys(models.KEYS, "in [model]"),
+    **dict.fromkeys(["version", "intervals"], "at the top of the file, before any table"),
+    "parameters": "in the one [parameters] table that all fits share",
+    "column": "in an entry of [observables]",
+    "device": "on the command line, as --device",
+}
+
+
+@dataclass(frozen=True)
+class Part:
+    """One model with its data. Unless it has a name, it goes by its number, from 1."""
+
+    name: str
+    model: Model
+    data: Data
+
+
+@dataclass(frozen=True)
+class Job:
+    """A checked job file. `hs.fit(job.cost())` runs it."""
+
+    path: Path
+    parts: Sequence[Part]
+    parameters: dict[str, Parameter]
+    constants: dict[str, float]
+    constraints: Sequence[GaussianConstraint]
+    intervals: Sequence[str]
+
+    @property
+    def free(self) -> list[str]:
+        """The names of the parameters that are fitted."""
+        return [name for name, parameter in self.parameters.items() if not parameter.fixed]
+
+    def cost(self, device: str = "auto") -> Cost:
+        """Read the data, and add up the costs of all parts and the constraints."""
+        first, *others = (part.model.cost(part.data, device) for part in self.parts)
+        return sum([*others, *self.constraints], first)
+
+    def with_files(self, files: Sequence[str]) -> "Job":
+        """Copy the job with other data files, which are relative to the working folder."""
+        if len(self.parts) > 1:
+            raise ModelError(f"{self.path} has several fits, so name their files in the job.")
+        part = self.parts[0]
+        other = replace(part.data, folder=Path.cwd(), patterns=files)
+        return replace(self, parts=[replace(part, data=other)])
+
+    def check_intervals(self, names: Sequence[str]) -> None:
+        """Refuse names that have no interval."""
+        for name in names:
+            if name not in self.free:
+                raise ModelError(
+                    f'"{name}" is not a fitted parameter.{suggestion(name, self.free)} '
+                    f"Those are: {listing(self.free)}."
+                )
+
+
+def load_job(path: str | os.PathLike[str]) -> Job:
+    """Read and check a job file. Its data are not read until they are needed."""
+    path = Path(os.path.expanduser(path))
+    document = read_document(path)
+    _check_version(document)
+    document.allow(_JOB_KEYS, _HOMES)
+    parameters = Parameters(document.section("parameters"))
+    shared = Observables(document.section("observables"))
+    parts: list[Part] = []
+    used: set[str] = set()
+    for number, fit in enumerate(_fits(document), 1):
+        own = shared if fit is document else Observables(fit.section("observables"))
+        for name in [*shared.by_name, *own.by_name]:
+            if name in parameters.section:
+                parameters.section.fail(name, "an observable has this name too. Rename one.")
+        scope = Scope(parameters, shared.by_name | own.by_name)
+        part = _part(fit, scope, str(number), path.absolute().parent)
+        if any(part.name == other.name for other in parts):
+            fit.fail("name", f'another fit is called "{part.name}".')
+        parts.append(part)
+        refuse_unused(own.section, scope.used)
+        used |= scope.used
+    refuse_unused(shared.section, used)
+    refuse_unused(parameters.section, used)
+
+    job = Job(path, parts, parameters.proper, parameters.constants, parameters.constraints, [])
+    return replace(job, intervals=_intervals(document, job))
+
+
+def _check_version(document: Section) -> None:
+    version = document.count("version")
+    if version is not None and version != VERSION:
+        remedy = " Upgrade Hessia." if version > VERSION else ""
+        document.fail(
+            "version", f"this Hessia reads jobs of version {VERSION}, not {version}.{remedy}"
+        )
+
+
+def _fits(document: Section) -> list[Section]:
+    if "fit" not in document:
+        return [document]
+    fits = document.sections("fit")
+    for key in ("data", "model"):
+        if key in document:
+            document.fail(key, f"each [[fit]] has its own. Write [fit.{key}] below it.")
+    for fit in fits:
+        fit.allow(_FIT_KEYS, _HOMES)
+    return fits
+
+
+def _part(fit: Section, scope: Scope, number: str, folder: Path) -> Part:
+    fit.require("model", f'[{"fit." if fit.path else ""}model] with pdf = "Gaussian(x, mu, sigma)"')
+    data_section, model_section = fit.section("data"), fit.section("model")
+    data_section.allow(data.KEYS, _HOMES)
+    model_section.allow(models.KEYS, _HOMES)
+    return Part(
+        fit.text("name") or number,
+        make_model(model_section, scope),
+        Data.of(data_section, folder),
+    )
+
+
+def _intervals(document: Section, job: Job) -> list[str]:
+    wanted = document.entries.get("intervals", False)
+    if isinstance(wanted, bool) or wanted == []:
+        return job.free if wanted else []
+    names = document.texts("intervals") or []
+    with document.blame("intervals"):
+        job.check_intervals(names)
+    return names

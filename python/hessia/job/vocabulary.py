@@ -1,0 +1,34 @@
+"""The functions that a job's expressions may call."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from hessia import parsing, pdf
+from hessia.errors import ModelError
+from hessia.expressions import where
+
+SHAPES: Mapping[str, Callable[..., Any]] = {name: getattr(pdf, name) for name in pdf.__all__}
+
+
+def usage(name: str) -> str:
+    """Show how a shape is called, such as `Gaussian(x, mean, sigma)`."""
+    arguments = inspect.signature(SHAPES[name]).parameters.values()
+    plain = [argument.replace(annotation=argument.empty) for argument in arguments]
+    return f"{name}{inspect.Signature(plain)}"
+
+
+def _make(name: str, /, *args: object, **keywords: object) -> object:
+    try:
+        inspect.signature(SHAPES[name]).bind(*args, **keywords)
+    except TypeError as fault:
+        raise ModelError(f"{fault}. Write {usage(name)}") from None
+    return SHAPES[name](*args, **keywords)
+
+
+FUNCTIONS: Mapping[str, Callable[..., Any]] = {
+    **parsing.FUNCTIONS,
+    "where": where,
+    **{name: partial(_make, name) for name in SHAPES},
+}

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hessia.files import arrow
-from hessia.files.source import Array, Source, extended
+from hessia.files.source import Array, Lists, Source, extended
 
 
 class Reader(Source):
@@ -30,6 +30,16 @@ class Reader(Source):
                     arrays[name] = extended(arrays.get(name), part)
         return [arrays.get(name, np.empty(0)) for name in columns]
 
+    def _lists(self, column: str) -> Lists | None:
+        import pyarrow.compute as pc
+
+        with pq.ParquetFile(self.path, pre_buffer=False, page_checksum_verification=True) as file:
+            if not _is_plain_list(file.schema_arrow.field(column).type):
+                return None
+            values = file.read([column])[column]
+        lengths = np.nan_to_num(arrow.to_numbers(pc.list_value_length(values))).astype(np.int64)
+        return Lists(lengths, self._convert(column, pc.list_flatten(values)))
+
     def _convert(self, name: str, column: Any) -> Array:
         if pa.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
@@ -38,9 +48,16 @@ class Reader(Source):
             column = column.cast(pa.string()).cast(pa.float64())
         if arrow.is_numeric(column.type):
             return arrow.to_numbers(column)
+        if _is_plain_list(column.type):
+            raise self.not_flattened(name, column.type)
         if pa.types.is_nested(column.type):
             raise self.not_flat(name, f"jagged or nested values ({column.type})")
         return arrow.to_strings(column.cast(pa.large_string()))
+
+
+def _is_plain_list(kind: Any) -> bool:
+    lists = pa.ListType | pa.LargeListType | pa.FixedSizeListType
+    return isinstance(kind, lists) and not pa.types.is_nested(kind.value_type)
 
 
 def write(path: Path, columns: Mapping[str, Array]) -> None:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TypeAlias
 
 from hessia.errors import DataError, suggestion
+from hessia.files.flattened import Flattened
 from hessia.files.formats import format_of
-from hessia.files.source import Options
+from hessia.files.source import Options, match_column
 from hessia.files.table import Table
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -22,6 +23,7 @@ def read(
     cut: str | None = None,
     names: str | Iterable[str] | None = None,
     skip: int | None = None,
+    flatten: str | None = None,
 ) -> Table:
     """Open data files as a mapping of arrays that load on first use.
 
@@ -33,17 +35,19 @@ def read(
         cut: The condition for keeping a row, such as `"pt > 20 && abs(eta) < 2.4"`.
         names: A name for each column of a text file or a plain array.
         skip: The number of leading lines of a text file to pass over.
+        flatten: A column of lists, each of whose elements becomes a row. Other lists must have
+            the same lengths, and plain columns are repeated to match.
     """
     if skip is not None and (isinstance(skip, bool) or not isinstance(skip, Integral) or skip < 0):
         raise DataError(f"skip must be a number of lines, not {skip!r}.")
-    for option, value in {"tree": tree, "cut": cut}.items():
+    for option, value in {"tree": tree, "cut": cut, "flatten": flatten}.items():
         if not isinstance(value, str | None):
             raise DataError(f"{option} must be text, not {type(value).__name__}.")
     options = Options(tree, _name_list(names, "names"), skip)
     wanted = _name_list(columns, "columns")
 
     patterns = [path] if isinstance(path, str) or not isinstance(path, Iterable) else path
-    files = [file for pattern in patterns for file in _expand(pattern)]
+    files = [file for pattern in patterns for file in expand(pattern)]
     if not files:
         raise DataError("the list of files to read is empty.")
     distinct = len({file.name for file in files}) == len(files)
@@ -51,6 +55,10 @@ def read(
         format_of(file).Reader(file, file.name if distinct else str(file), options)
         for file in files
     ]
+    if flatten is not None:
+        # A table explains a missing column.
+        Table(sources, [flatten])
+        sources = [Flattened(file, match_column(flatten, file.columns)[0]) for file in sources]
     return Table(sources, wanted, cut)
 
 
@@ -63,12 +71,14 @@ def _name_list(names: str | Iterable[str] | None, option: str) -> list[str] | No
     return items
 
 
-def _expand(pattern: object) -> list[Path]:
+def expand(pattern: object, root: PathLike = "") -> list[Path]:
+    """Find the one or more files that a path or a glob names. `root` is taken literally."""
     import glob
 
     if not isinstance(pattern, str | os.PathLike):
         raise DataError(f"expected the path of a file, not {type(pattern).__name__}.")
-    text = os.path.expanduser(pattern)
+    relative = os.path.expanduser(pattern)
+    text = os.path.join(root, relative)
     if os.path.isfile(text):
         return [Path(text)]
     if os.path.isdir(text):
@@ -76,8 +86,9 @@ def _expand(pattern: object) -> list[Path]:
         raise DataError(f'"{text}" is a folder. Name a file, or a pattern such as "{example}".')
     if os.path.exists(text):
         raise DataError(f"{text} is a pipe or a device. Save its content to a file first.")
-    if any(mark in text for mark in "*?["):
-        found = sorted(filter(os.path.isfile, glob.glob(text, recursive=True)))
+    if any(mark in relative for mark in "*?["):
+        matches = glob.glob(relative, root_dir=root or None, recursive=True)
+        found = sorted(filter(os.path.isfile, (os.path.join(root, name) for name in matches)))
         if not found:
             raise DataError(f'no file matches "{text}".')
         return [Path(name) for name in found]

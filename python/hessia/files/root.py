@@ -9,7 +9,7 @@ import numpy as np
 import uproot
 
 from hessia.errors import DataError
-from hessia.files.source import Array, Source, extended
+from hessia.files.source import Array, Lists, Source, extended
 
 _TREES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
 # Entries at a time: this bounds the memory in reading, and the size of a basket in writing.
@@ -41,16 +41,33 @@ class Reader(Source):
             return [self._column(name, tree) for name in columns]
 
     def _column(self, name: str, tree: Any) -> Array:
-        column = extended(None, self._entries(name, tree, 0))
+        column = extended(None, self._convert(name, self._entries(name, tree, 0)))
         for start in range(_STEP, tree.num_entries, _STEP):
-            column = extended(column, self._entries(name, tree, start))
+            column = extended(column, self._convert(name, self._entries(name, tree, start)))
         return column
 
-    def _entries(self, name: str, tree: Any, start: int) -> Array:
+    def _lists(self, column: str) -> Lists | None:
+        lengths = elements = None
+        with self._open() as stream, uproot.open(stream, array_cache=None) as file:
+            tree = file[self._tree]
+            for start in range(0, max(tree.num_entries, 1), _STEP):
+                values = self._entries(column, tree, start)
+                if values.ndim != 2 or values.fields:
+                    return None
+                lengths = extended(lengths, ak.to_numpy(ak.fill_none(ak.num(values), 0)))
+                elements = extended(elements, self._convert(column, ak.flatten(values)))
+        return None if lengths is None or elements is None else Lists(lengths, elements)
+
+    def _entries(self, name: str, tree: Any, start: int) -> Any:
         key, *fields = self._paths[name]
         values = tree[key].array(entry_start=start, entry_stop=min(start + _STEP, tree.num_entries))
         for field in [*fields, *(key.split(".")[1:] if values.fields and not fields else [])]:
             values = values[field]
+        return values
+
+    def _convert(self, name: str, values: Any) -> Array:
+        if values.ndim == 2 and not values.fields:
+            raise self.not_flattened(name, values.type.content)
         if values.ndim > 1 or values.fields:
             raise self.not_flat(name, f"jagged or nested values ({values.type.content})")
         array = ak.to_numpy(values)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -24,10 +24,21 @@ class Options:
     skip: int | None = None
 
 
+class Lists(NamedTuple):
+    """A column with a list in each row: their lengths, and all their elements in order."""
+
+    lengths: Array
+    elements: Array
+
+
+class ListColumnError(DataError):
+    """A column holds a list in each row, and could be read with `flatten=`."""
+
+
 class Source(ABC):
     """One file. It is open only during a call, so a table needs no closing and can be pickled."""
 
-    format: ClassVar[str]
+    format: str
     takes: ClassVar[tuple[str, ...]] = ()
     # Added to the message about a missing column.
     advice = ""
@@ -55,6 +66,9 @@ class Source(ABC):
     def _load(self, columns: Sequence[str]) -> list[Array]:
         """Read these columns."""
 
+    def _lists(self, column: str) -> Lists | None:
+        return None
+
     def _place(self, row: int) -> str:
         return f"row {row} (counting from 0)"
 
@@ -62,6 +76,12 @@ class Source(ABC):
         """Read columns as flat arrays of numbers or of text."""
         with self._reading():
             return [self._flat(*pair) for pair in zip(columns, self._load(columns), strict=True)]
+
+    def lists(self, column: str) -> Lists | None:
+        """Read a column that holds a list in each row. Any other column gives None."""
+        with self._reading():
+            found = self._lists(column)
+            return found and Lists(found.lengths, self._flat(column, found.elements))
 
     def locate(self, row: int) -> str:
         """Say where a row is, in the way that users of this format count."""
@@ -73,6 +93,13 @@ class Source(ABC):
         return DataError(
             f'column "{column}" of {self.name} holds {content}, not one number for each row. '
             "Flatten it or pick one element of each row, and pass that array instead."
+        )
+
+    def not_flattened(self, column: str, kind: object) -> ListColumnError:
+        """Make the error for a column of lists that was read without `flatten=`."""
+        return ListColumnError(
+            f'column "{column}" of {self.name} holds jagged lists ({kind}), not one number for '
+            f'each row. To make a row of each element, add flatten="{column}".'
         )
 
     def choose_tree(self, found: Sequence[str], kind: str) -> str:

@@ -11,7 +11,7 @@ from hessia.errors import DataError
 from hessia.files.formats import format_of
 from hessia.files.source import Array
 
-_WRITABLE = (".csv", ".csv.gz", ".parquet", ".root", ".h5", ".hdf5", ".npz")
+DATA_ENDINGS = (".csv", ".csv.gz", ".parquet", ".root", ".h5", ".hdf5", ".npz")
 
 
 def write(path: str | os.PathLike[str], columns: Mapping[str, Array]) -> None:
@@ -20,8 +20,7 @@ def write(path: str | os.PathLike[str], columns: Mapping[str, Array]) -> None:
     The extension chooses the format: .csv, .csv.gz, .parquet, .root, .h5, .hdf5 or .npz.
     """
     path = Path(path)
-    if not path.name.lower().endswith(_WRITABLE):
-        raise DataError(f"cannot write {path}: its name must end in one of {', '.join(_WRITABLE)}.")
+    check_ending(path, DATA_ENDINGS)
     arrays = {name: _checked(name, values) for name, values in columns.items()}
     if not arrays:
         raise DataError(f"cannot write {path}: there are no columns.")
@@ -38,6 +37,27 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
     Otherwise any old file stays as it was. An `OSError` becomes a `DataError`.
     """
+    with _draft(path) as (temporary, target):
+        yield temporary
+        if target.exists():
+            temporary.chmod(target.stat().st_mode & 0o777)
+        temporary.replace(target)
+
+
+def check_ending(path: Path, endings: tuple[str, ...]) -> None:
+    """Refuse a file name that chooses none of these formats."""
+    if not path.name.lower().endswith(endings):
+        raise DataError(f"cannot write {path}: its name must end in one of {', '.join(endings)}.")
+
+
+def check_writable(path: Path) -> None:
+    """Fail now if `replacing` would, before long work is done for nothing."""
+    with _draft(path):
+        pass
+
+
+@contextmanager
+def _draft(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
     # Renaming onto a link would replace the link, not the file behind it.
     target = Path(os.path.realpath(os.path.expanduser(path)))
     temporary = target.parent / f".{os.urandom(6).hex()}-{Path(path).name[-50:]}"
@@ -50,10 +70,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             raise DataError(f"cannot write {path}: it is read-only.")
         # Unlike tempfile's, this file gets the permissions that the umask gives.
         temporary.touch(exist_ok=False)
-        yield temporary
-        if target.exists():
-            temporary.chmod(target.stat().st_mode & 0o777)
-        temporary.replace(target)
+        yield temporary, target
     except OSError as fault:
         raise DataError(f"cannot write {path}: {fault.strerror or fault}.") from fault
     finally:

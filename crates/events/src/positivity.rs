@@ -35,11 +35,23 @@ pub(crate) struct Positivity {
     /// The density times a positive number.
     heights: Loaded,
     slopes: Total,
+    fixed: Option<FixedGrid>,
+}
+
+/// A grid that does not move with the parameters, so that work on its points can be cached.
+struct FixedGrid {
+    axes: Vec<Vec<f64>>,
+    buffers: Vec<Buffer>,
+    heights: Loaded,
+}
+
+fn nodes(axes: &[Vec<f64>]) -> usize {
+    axes.iter().map(Vec::len).product()
 }
 
 /// Every combination of the values on `axes`, as columns. The first axis runs fastest.
 fn combinations(axes: &[Vec<f64>]) -> Vec<Vec<f64>> {
-    let (all, mut stride): (usize, _) = (axes.iter().map(Vec::len).product(), 1);
+    let (all, mut stride) = (nodes(axes), 1);
     let column = |axis: &Vec<f64>| {
         let cycle: Vec<f64> = axis.iter().flat_map(|&x| std::iter::repeat_n(x, stride)).collect();
         stride = cycle.len();
@@ -68,46 +80,61 @@ impl Positivity {
         let variables: Vec<Real> = axes.iter().map(|axis| t.column(axis)).collect();
         let marks = |(k, axis): (usize, &Observable)| {
             let others = [&variables[..k], &variables[k + 1..]].concat();
-            Routine::new(&landmarks(&[height], variables[k], &others, axis.span()))
+            landmarks(&[height], variables[k], &others, axis.span())
         };
+        let dimensions = factor.observables().len();
+        let marks: Vec<Vec<Real>> = axes.iter().take(dimensions).enumerate().map(marks).collect();
         let host = Choice::Cpu.open(0.0)?;
         let summand = Summand { term: height, constant: 0.0.into(), residual: None };
-        Ok(Self {
-            dimensions: factor.observables().len(),
+        let mut search = Self {
+            dimensions,
             columns: axes.iter().map(|axis| t.symbols.column(axis)).collect(),
             width,
-            landmarks: axes
-                .iter()
-                .take(factor.observables().len())
-                .enumerate()
-                .map(marks)
-                .collect(),
+            landmarks: marks.iter().map(|marks| Routine::new(marks)).collect(),
+            fixed: None,
             heights: Kernel::new(&[Sink::Store(height)]).contracted().load(&*host)?,
             slopes: Total::new(summand, t.integrals.arguments(), Wanted::Gradient, host.clone()),
             axes,
             host,
-        })
+        };
+        let moves = marks.iter().flatten().any(|mark| mark.number().is_none());
+        if !moves && dimensions == search.axes.len() && !t.integrals.any_conditional() {
+            let axes = search.grid(&[], &[]);
+            let mut buffers = search.buffers(combinations(&axes), &[]);
+            let height = summand.cached(&*search.host, nodes(&axes), &mut buffers)?.term;
+            let heights = Kernel::new(&[Sink::Store(height)]).contracted().load(&*search.host)?;
+            search.fixed = Some(FixedGrid { axes, buffers, heights });
+        }
+        Ok(search)
     }
 
-    fn buffers(&self, points: Vec<Vec<f64>>, settled: &Settled) -> Vec<Buffer> {
+    fn buffers(&self, points: Vec<Vec<f64>>, rules: &[Buffer]) -> Vec<Buffer> {
         let mut buffers = vec![Buffer::from(Array::F64(Vec::new())); self.width];
         for (&column, values) in self.columns.iter().zip(points) {
             buffers[column] = Array::F64(values).into();
         }
-        [&buffers[..], &settled.rules].concat()
+        [&buffers[..], rules].concat()
     }
 
     fn heights(&self, axes: &[Vec<f64>], settled: &Settled) -> Result<Vec<f64>> {
-        let buffers = self.buffers(combinations(axes), settled);
-        let count = axes.iter().map(Vec::len).product();
+        self.run(&self.heights, axes, &self.buffers(combinations(axes), &settled.rules), settled)
+    }
+
+    fn run(
+        &self,
+        kernel: &Loaded,
+        axes: &[Vec<f64>],
+        buffers: &[Buffer],
+        settled: &Settled,
+    ) -> Result<Vec<f64>> {
         let mut outcome =
-            self.heights.run(count, &settled.arguments, &buffers.iter().collect::<Vec<_>>())?;
+            kernel.run(nodes(axes), &settled.arguments, &buffers.iter().collect::<Vec<_>>())?;
         outcome.stores.swap_remove(0).into_f64(&*self.host)
     }
 
     /// The height at `place`, with its gradient.
     pub(crate) fn margin(&self, place: &[f64], settled: &Settled) -> Result<Margin> {
-        let buffers = self.buffers(place.iter().map(|&x| vec![x]).collect(), settled);
+        let buffers = self.buffers(place.iter().map(|&x| vec![x]).collect(), &settled.rules);
         let buffers: Vec<&Buffer> = buffers.iter().collect();
         let height =
             self.slopes.evaluate(Wanted::Gradient, (1, 1.0), &settled.arguments, &buffers)?;
@@ -121,7 +148,7 @@ impl Positivity {
     }
 
     /// The grid along each axis. `spans` holds the least and greatest value of each condition.
-    fn grid(&self, settled: &Settled, spans: &[(f64, f64)]) -> Vec<Vec<f64>> {
+    fn grid(&self, arguments: &[f64], spans: &[(f64, f64)]) -> Vec<Vec<f64>> {
         let count = [257, 65, 17, 9, 5, 3, 3, 3].get(self.axes.len() - 1).copied();
         let axis = |(k, axis): (usize, &Observable)| {
             let count = count.unwrap_or(if k < 12 { 2 } else { 1 });
@@ -131,7 +158,7 @@ impl Positivity {
             let each = count.div_ceil(axis.ranges().len()).max(count.min(2));
             let mut points: Vec<f64> =
                 axis.ranges().iter().flat_map(|&range| spread(range, each)).collect();
-            let mut marks = self.landmarks[k].run(&settled.arguments);
+            let mut marks = self.landmarks[k].run(arguments);
             marks.retain(|&x| axis.contains(x));
             marks.truncate(if self.axes.len() == 1 { usize::MAX } else { count / 2 });
             points.extend(marks);
@@ -144,12 +171,20 @@ impl Positivity {
 
     /// The lowest points of the dips that reach below zero.
     pub(crate) fn search(&self, settled: &Settled, spans: &[(f64, f64)]) -> Result<Vec<Vec<f64>>> {
-        let grid = self.grid(settled, spans);
-        let heights = self.heights(&grid, settled)?;
+        let grid = self
+            .fixed
+            .as_ref()
+            .map_or_else(|| self.grid(&settled.arguments, spans), |fixed| fixed.axes.clone());
+        let heights = match &self.fixed {
+            Some(fixed) => self.run(&fixed.heights, &grid, &fixed.buffers, settled)?,
+            None => self.heights(&grid, settled)?,
+        };
         let finite = heights.iter().filter(|height| height.is_finite());
         let floor = -ROUNDING * finite.fold(0.0, |top: f64, height| top.max(height.abs()));
         let mut negative = Vec::new();
-        for index in dips(&grid, &heights) {
+        // Whole edges of an angular distribution are zero for any parameters, and would hide the dips.
+        let ignored = if grid.len() > 1 { -floor } else { -1.0 };
+        for index in dips(&grid, &heights, ignored) {
             let (place, height) = self.bottom(grid.clone(), index, heights[index], settled)?;
             negative.extend((height < floor).then_some(place));
         }
@@ -206,8 +241,8 @@ fn positions(grid: &[Vec<f64>], index: usize) -> impl Iterator<Item = usize> {
 }
 
 /// The lowest nodes that have no lower neighbour, and are negative or steep enough to hide a
-/// negative value nearby.
-fn dips(grid: &[Vec<f64>], heights: &[f64]) -> Vec<usize> {
+/// negative value nearby. Those within `ignored` of zero are left out.
+fn dips(grid: &[Vec<f64>], heights: &[f64], ignored: f64) -> Vec<usize> {
     let (mut least, mut greatest) = (heights.to_vec(), heights.to_vec());
     let mut stride = 1;
     for axis in grid {
@@ -224,7 +259,11 @@ fn dips(grid: &[Vec<f64>], heights: &[f64]) -> Vec<usize> {
         }
         stride = line;
     }
-    let is_dip = |&k: &usize| heights[k] <= least[k] && 2.0 * heights[k] < greatest[k].max(0.0);
+    let is_dip = |&k: &usize| {
+        heights[k] <= least[k]
+            && heights[k].abs() > ignored
+            && 2.0 * heights[k] < greatest[k].max(0.0)
+    };
     let mut dips: Vec<usize> = (0..heights.len()).filter(is_dip).collect();
     dips.sort_by(|&a, &b| heights[a].total_cmp(&heights[b]));
     dips.truncate(DIPS);

@@ -36,7 +36,7 @@ pub trait Cost: Send + Sync {
 }
 
 /// The subsamples on which a large fit starts, coarsest first.
-pub const THINNINGS: [usize; 3] = [4096, 256, 16];
+pub const THINNINGS: [usize; 4] = [4096, 256, 16, 4];
 
 /// The derivatives wanted from an evaluation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -30,7 +30,12 @@ impl HeadStart {
 pub fn head_start(problem: &mut Problem, start: &[f64]) -> Result<Option<HeadStart>> {
     let n = start.len();
     let mut best: Option<HeadStart> = None;
+    let mut is_quadratic = false;
     for thinning in THINNINGS {
+        // So large a part pays only where Newton's method needs many steps.
+        if thinning < 16 && is_quadratic {
+            break;
+        }
         if n == 0 || problem.summary.rows / thinning < (100 * n).max(1500) {
             continue;
         }
@@ -43,7 +48,9 @@ pub fn head_start(problem: &mut Problem, start: &[f64]) -> Result<Option<HeadSta
         let (enough, steps) = (0.5 * typical, 60 + n);
         let goal =
             Goal { enough, wanted: enough, variance: 1.0, steps, verify: false, report: true };
+        let passes = problem.calls.thinned;
         let found = descend(problem, point, goal)?;
+        is_quadratic = problem.calls.thinned - passes <= 1;
         let noise = typical * found.sigma.powi(2) * (1.0 + 3.0 * (2.0 / n as f64).sqrt());
         let gain = found.gain + found.edm;
         let ran_to_limit =

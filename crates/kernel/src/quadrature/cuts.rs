@@ -165,8 +165,10 @@ pub(super) fn cuts(roots: &[Node], variables: &[Real], span: (f64, f64)) -> Resu
 /// cut at `inner`. It bends where one of those cuts appears, or leaves the range.
 pub(super) fn corners(inner: &[Real], range: &Range, x: Real, span: (f64, f64)) -> Vec<Real> {
     let ends = || range.intervals.iter().flat_map(|&(low, high)| [low, high]);
-    let mut roots: Vec<Node> = inner.iter().flat_map(|cut| ends().map(|end| cut.lt(end).node())).collect();
-    let radicands = reachable(&roots, |_| true).into_iter().filter_map(|node| node.operands_of(Op::Sqrt));
+    let mut roots: Vec<Node> =
+        inner.iter().flat_map(|cut| ends().map(|end| cut.lt(end).node())).collect();
+    let radicands =
+        reachable(&roots, |_| true).into_iter().filter_map(|node| node.operands_of(Op::Sqrt));
     roots.extend(radicands.map(|x| Real::from_node(x[0]).lt(0.0).node()));
     search(&roots, &[x], span).cuts
 }

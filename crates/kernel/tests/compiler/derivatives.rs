@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
 use hessia_kernel::{
-    Array, Buffer, Derivatives, Int, Real, Routine, Scalar, Summand, Total, Wanted, branch, derivative, fold, math, sum, trace,
+    Array, Buffer, Derivatives, Int, Real, Routine, Scalar, Summand, Total, Wanted, branch,
+    derivative, fold, math, sum, trace,
 };
 
 use crate::{assert_matches_differences, assert_near};
@@ -18,7 +19,9 @@ fn total(count: usize, term: impl FnOnce(Real, &[Real]) -> Real) -> Total {
 }
 
 fn evaluate(total: &Total, wanted: Wanted, at: &[f64]) -> Derivatives {
-    total.evaluate(wanted, (DATA.len(), 1.0), at, &[&Buffer::from(Array::F64(DATA.into()))]).unwrap()
+    total
+        .evaluate(wanted, (DATA.len(), 1.0), at, &[&Buffer::from(Array::F64(DATA.into()))])
+        .unwrap()
 }
 
 #[track_caller]
@@ -47,7 +50,9 @@ fn random_formulas_match_differences() {
     for seed in 1..=300_u64 {
         let mut state = seed.wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let mut below = move |limit: usize| {
-            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            state = state
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
             (state >> 33) as usize % limit
         };
         check(&[0.71, -0.43, 1.19, 0.37, -0.83, 0.59], |x, p| {
@@ -77,15 +82,21 @@ fn random_formulas_match_differences() {
 #[test]
 fn the_side_not_taken_leaks_no_nan() {
     check(&[0.1, 2.0], |x, p| x.gt(p[0]).select((x - p[0]).sqrt() * p[1], p[1].squared()));
-    check(&[-0.5, 2.0], |x, p| p[0].gt(0.0).select(p[0].ln() * (x * p[1]).exp(), x * p[1].squared()));
-    check(&[-0.5, 2.0], |x, p| x.gt(9.0).select(p[0].sqrt() * (x * p[1]).exp(), x * p[1].squared()));
+    check(&[-0.5, 2.0], |x, p| {
+        p[0].gt(0.0).select(p[0].ln() * (x * p[1]).exp(), x * p[1].squared())
+    });
+    check(&[-0.5, 2.0], |x, p| {
+        x.gt(9.0).select(p[0].sqrt() * (x * p[1]).exp(), x * p[1].squared())
+    });
     check(&[-0.5, 2.0], |x, p| x * p[0].gt(0.0).select(p[0].sqrt() * p[1], p[1] * p[0]));
 }
 
 #[test]
 fn ragged_nested_sums_and_folds_match_differences() {
     check(&[0.4, 0.8], |x, p| {
-        sum(Int::item() + 1, |i| sum(i + 2, |j| (p[0] * j.to_f64() + x).cos()).squared() * p[1].exp())
+        sum(Int::item() + 1, |i| {
+            sum(i + 2, |j| (p[0] * j.to_f64() + x).cos()).squared() * p[1].exp()
+        })
     });
     check(&[0.4, 0.8, 0.3], |x, p| {
         let [a, b] = fold(Int::item() + 2, [x, p[2]], |_, [a, b]| {

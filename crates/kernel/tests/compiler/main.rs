@@ -24,7 +24,11 @@ fn assert_matches_differences(at: &[f64], f: impl Fn(&[f64]) -> hessia_kernel::D
         let slope = |up: f64, down: f64| (up - down) / (2.0 * step * scale);
         assert_near(centre.gradient[i] / scale, slope(up.value, down.value), 2e-6);
         for j in 0..count {
-            assert_near(centre.matrix[i * count + j] / scale, slope(up.gradient[j], down.gradient[j]), 2e-6);
+            assert_near(
+                centre.matrix[i * count + j] / scale,
+                slope(up.gradient[j], down.gradient[j]),
+                2e-6,
+            );
         }
     }
 }

@@ -1,0 +1,130 @@
+"""Runs the benchmarks beside their peer and prints Markdown tables.
+
+Every figure comes from a fresh process. The fits must agree, or the run fails.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import features
+import interfaces
+
+import hessia as hs
+
+Rows = Iterator[list[str]]
+
+#: Workload, events, and the least ratio to the peer that is aimed for.
+CPU_FITS = [
+    ("peak", 1e3, 8),
+    ("peak", 1e6, 5),
+    ("tails", 1e6, 5),
+    ("angular", 1e6, 5),
+]
+#: Workload, events, and the most milliseconds that are aimed for on an H100.
+GPU_FITS = [
+    ("peak", 1e6, 0.8),
+    ("peak", 1e7, 2.5),
+    ("peak", 1e8, 12),
+    ("tails", 1e7, 12),
+    ("angular", 1e7, 4),
+]
+
+
+def measure(fitter: str, workload: str, events: float, **options: object) -> dict[str, Any]:
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    script = Path(__file__).with_name("measure.py")
+    command = [sys.executable, str(script), fitter, workload, str(events), *flags]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def both(workload: str, events: float, **options: object) -> list[dict[str, Any]]:
+    ours, peer = (measure(fitter, workload, events, **options) for fitter in ("hessia", "jax"))
+    for a, b, error in zip(ours["values"], peer["values"], ours["errors"], strict=True):
+        if abs(a - b) > 0.1 * error:
+            raise SystemExit(f"the fits of {workload} disagree: {ours} and {peer}")
+    return [ours, peer]
+
+
+def ms(seconds: float) -> str:
+    return f"{1e3 * seconds:,.0f}" if seconds >= 0.1 else f"{1e3 * seconds:.3g}"
+
+
+def label(workload: str, events: float) -> str:
+    return f"{workload} {events:.0e}".replace("e+0", "e")
+
+
+def ratios(ours: dict[str, Any], peer: dict[str, Any], kind: str) -> list[str]:
+    return [ms(ours[kind]), ms(peer[kind]), f"{peer[kind] / ours[kind]:.1f}x"]
+
+
+def cpu() -> Rows:
+    """Whole fits on one thread, in ms."""
+    yield ["Fit", "Warm", "JAX", "Ratio", "Target", "Cold", "JAX", "Ratio"]
+    for workload, events, target in CPU_FITS:
+        fits = both(workload, events)
+        yield [
+            label(workload, events),
+            *ratios(*fits, "warm"),
+            f"{target}x",
+            *ratios(*fits, "cold"),
+        ]
+
+
+def seeds() -> Rows:
+    """The warm ratio to JAX at other sizes, for three other seeds."""
+    sizes = (3e4, 3e5, 2e6)
+    yield ["Fit", *(label("", events) for events in sizes)]
+    for workload in ("peak", "tails", "angular"):
+        fits = ([both(workload, n, seed=seed) for seed in (1, 2, 3)] for n in sizes)
+        yield [workload, *(", ".join(ratios(*fit, "warm")[2] for fit in row) for row in fits)]
+
+
+def threads() -> Rows:
+    """Warm fits of 1e7 events in ms, and the memory that building and fitting add, in MB."""
+    yield ["Fit", "One thread", "Two threads", "Gain", "Memory"]
+    for workload in ("peak", "tails", "angular"):
+        one, two = (measure("hessia", workload, 1e7, threads=count) for count in (1, 2))
+        gain, memory = f"{one['warm'] / two['warm']:.2f}x", f"{two['memory'] / 1e6:.0f}"
+        yield [workload, ms(one["warm"]), ms(two["warm"]), gain, memory]
+
+
+def gpu() -> Rows:
+    """Warm fits on each kind of GPU that is present, in ms."""
+    found = {name.split(":")[0]: name for name in reversed(hs.devices()) if name.automatic}
+    cards = sorted(name for kind, name in found.items() if kind != "cpu")
+    yield ["Fit", *cards, "Target on an H100"]
+    for workload, events, target in GPU_FITS if cards else []:
+        fits = [measure("hessia", workload, events, device=card) for card in cards]
+        yield [label(workload, events), *(ms(fit["warm"]) for fit in fits), str(target)]
+
+
+TABLES: dict[str, Callable[[], Rows]] = {
+    "cpu": cpu,
+    "threads": threads,
+    "gpu": gpu,
+    "interfaces": interfaces.table,
+    "features": features.table,
+    "seeds": seeds,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"of {', '.join(TABLES)}")
+    print(f"Hessia {hs.__version__} on {os.cpu_count()} cores")
+    for name in parser.parse_args().tables or TABLES:
+        print(f"\n{TABLES[name].__doc__}\n")
+        for number, row in enumerate(TABLES[name]()):
+            print("|", " | ".join(row), "|", flush=True)
+            if number == 0:
+                print("|---" + "|--:" * (len(row) - 1) + "|")
+
+
+if __name__ == "__main__":
+    main()

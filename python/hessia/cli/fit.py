@@ -8,14 +8,14 @@ from hessia.cli.outputs import check_outputs, inputs_of
 from hessia.cli.terminal import Exit, complain, say
 from hessia.errors import HessiaError
 from hessia.files.writing import check_ending
-from hessia.job import Job, load_job
+from hessia.job.loading import Job, read_job
 
 _PLOT_ENDINGS = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
 
 
 def run(arguments: Namespace) -> Exit:
     """Fit a job, print the result, and write the files that were asked for."""
-    written = load_job(arguments.job)
+    written = read_job(arguments.job)
     job = written.with_files(arguments.data) if arguments.data else written
     intervals = job.intervals if arguments.intervals is None else arguments.intervals or job.free
     job.check_intervals(intervals)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hessia.errors import DataError
 from hessia.files.writing import check_writable
-from hessia.job import Job
+from hessia.job.loading import Job
 
 
 def inputs_of(*jobs: Job) -> dict[Path, str]:

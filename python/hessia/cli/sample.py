@@ -10,8 +10,8 @@ from hessia.cli.outputs import check_outputs, inputs_of
 from hessia.cli.terminal import Exit, complain, say
 from hessia.errors import DataError, ModelError, listing
 from hessia.files.writing import DATA_ENDINGS, check_ending
-from hessia.job import Job, Part, load_job
 from hessia.job.data import Data
+from hessia.job.loading import Job, Part, read_job
 
 # The fits of one job, sampled with one seed, must not share their random numbers.
 _SEED_STRIDE = 0x9E37_79B9_7F4A_7C15
@@ -19,7 +19,7 @@ _SEED_STRIDE = 0x9E37_79B9_7F4A_7C15
 
 def run(arguments: Namespace) -> Exit:
     """Draw events from one model of a job, and write them."""
-    job = load_job(arguments.job)
+    job = read_job(arguments.job)
     index = _choose(job, arguments.fit)
     part = job.parts[index]
     output = arguments.output or _default_output(part.data)

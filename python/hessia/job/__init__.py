@@ -5,6 +5,16 @@ parameters and observables, `data` describes the files, and each kind of model i
 cost of them. `loading` joins these into a `Job`, and checks it all before any data are read.
 """
 
-from hessia.job.loading import Job, Part, load_job
+import os
+from typing import TYPE_CHECKING
 
-__all__ = ["Job", "Part", "load_job"]
+if TYPE_CHECKING:
+    from hessia.job.loading import Job
+
+
+def load_job(path: str | os.PathLike[str]) -> "Job":
+    """Read and check a job file. `hs.fit(job.cost())` reads its data and runs it."""
+    # Most users of the package never need the reader, so they do not wait for its import.
+    from hessia.job.loading import read_job
+
+    return read_job(path)

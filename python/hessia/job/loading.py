@@ -77,7 +77,7 @@ class Job:
                 )
 
 
-def load_job(path: str | os.PathLike[str]) -> Job:
+def read_job(path: str | os.PathLike[str]) -> Job:
     """Read and check a job file. Its data are not read until they are needed."""
     path = Path(os.path.expanduser(path))
     document = read_document(path)

@@ -168,6 +168,8 @@ fn expanded(
             (variables != 0)
                 .then(|| merged(side(1, condition).chain(side(2, !condition)).collect()))
         }
+        // Multiplied out, `exp(-(x - y)²/w²)` would lose its digits and its ridge.
+        Kind::Apply(Op::Exp) if multiplies_sums(x[0], sums, reach) => None,
         Kind::Apply(Op::Exp) => {
             let factor = |term: &Separated| {
                 let variables = term.factors.iter().fold(0, |all, f| all | f.0);
@@ -179,6 +181,16 @@ fn expanded(
         _ => None,
     }
     .filter(|terms| terms.len() <= BUDGET)
+}
+
+/// Whether `root` holds a product of two sums that share a variable.
+fn multiplies_sums(root: Node, sums: &NodeMap<Vec<Separated>>, reach: &NodeMap<Reach>) -> bool {
+    let is_sum = |node: Node| sums.get(&node).is_some_and(|terms| terms.len() > 1);
+    let mut products =
+        reachable(&[root], is_sum).into_iter().filter_map(|n| n.operands_of(Op::Mul));
+    products.any(|x| {
+        is_sum(x[0]) && is_sum(x[1]) && reach[&x[0]].variables & reach[&x[1]].variables != 0
+    })
 }
 
 /// `terms` with those that have equal factors joined, and zeros left out.

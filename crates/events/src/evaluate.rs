@@ -78,7 +78,7 @@ pub struct Shares {
 }
 
 impl Pdf {
-    fn check_values(&self, values: &[f64]) -> Result<()> {
+    pub(crate) fn check_values(&self, values: &[f64]) -> Result<()> {
         match self.parameters().len() {
             count if count == values.len() => Ok(()),
             count => {

@@ -8,9 +8,11 @@ mod evaluate;
 mod nll;
 pub mod pdf;
 mod positivity;
+mod sample;
 mod tracing;
 mod validity;
 
 pub use evaluate::{Region, Shares};
 pub use nll::{NllOptions, UnbinnedNll};
 pub use pdf::Pdf;
+pub use sample::SampleOptions;

@@ -21,6 +21,7 @@ pub use self::curve::{Family, curve};
 pub use self::formula::formula;
 pub use self::histogram::histogram;
 pub use self::polynomial::{multivariate_polynomial, polynomial};
+pub(crate) use self::product::in_causal_order;
 pub use self::product::{extended, product};
 pub use self::sum::{Weights, common_norm_sum, sum};
 pub use crate::curves::*;
@@ -66,6 +67,11 @@ pub(crate) trait Shape: Send + Sync {
 
     /// Whether [`Shape::raw`] is the product of the children's densities, up to a positive number.
     fn is_product(&self) -> bool {
+        false
+    }
+
+    /// Whether it is a product of children that can be drawn one after another.
+    fn is_sequential(&self) -> bool {
         false
     }
 

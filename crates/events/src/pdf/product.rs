@@ -100,6 +100,10 @@ impl Shape for Product {
     fn is_product(&self) -> bool {
         true
     }
+
+    fn is_sequential(&self) -> bool {
+        self.normalised
+    }
 }
 
 struct Extended(Expr);
@@ -122,6 +126,10 @@ impl Shape for Extended {
     }
 
     fn is_product(&self) -> bool {
+        true
+    }
+
+    fn is_sequential(&self) -> bool {
         true
     }
 }

@@ -118,30 +118,43 @@ impl Grid {
 
     /// The share of the node `index` in the integral. The first axis runs fastest.
     pub(super) fn share(&self, mut index: Int, slots: Slots) -> Scaled {
-        let (mut first, mut weight, mut wide) = (Int::from(0), Real::from(1.0), Bool::from(true));
-        let mut points: Vec<(Node, Node)> = Vec::new();
-        for (k, (variable, pieces)) in self.axes.iter().enumerate() {
+        let (mut first, mut nodes) = (Int::from(0), Vec::new());
+        for k in 0..self.axes.len() {
             let length = Real::argument(slots.lengths + k).to_u32();
             let rest = if k + 1 < self.axes.len() { index / length } else { 0.into() };
             let at = (first + index - rest * length) * 3;
-            let [piece, t, own_weight] =
-                [0, 1, 2].map(|part| Real::lookup(slots.buffer, at + part));
+            nodes.push([0, 1, 2].map(|part| Real::lookup(slots.buffer, at + part)));
+            (first, index) = (first + length, rest);
+        }
+        self.at(&nodes).1
+    }
+
+    /// The number of pieces of each variable.
+    pub(super) fn piece_counts(&self) -> Vec<usize> {
+        self.axes.iter().map(|(_, pieces)| pieces.len()).collect()
+    }
+
+    /// The variables and the share in the integral, for a piece, point and weight on each axis.
+    pub(super) fn at(&self, nodes: &[[Real; 3]]) -> (Vec<Real>, Scaled) {
+        let (mut weight, mut wide) = (Real::from(1.0), Bool::from(true));
+        let mut points: Vec<(Node, Node)> = Vec::new();
+        for ((variable, pieces), &[piece, t, own_weight]) in self.axes.iter().zip(nodes) {
             let ends: Vec<Node> = pieces.iter().flatten().map(|end| end.node()).collect();
             let ends = substitute(&ends, points.iter().copied());
             let pieces: Vec<[Real; 2]> =
                 ends.chunks(2).map(|e| [e[0], e[1]].map(Real::from_node)).collect();
             let (x, slope, has_width) = locate(&pieces, piece, t);
             points.push((variable.node(), x.node()));
-            (first, index, weight, wide) =
-                (first + length, rest, weight * own_weight * slope, wide & has_width);
+            (weight, wide) = (weight * own_weight * slope, wide & has_width);
         }
+        let variables = points.iter().map(|point| Real::from_node(point.1)).collect();
         let parts =
             substitute(&[self.integrand.factor.node(), self.integrand.exponent.node()], points);
         let share = Scaled {
             factor: weight * Real::from_node(parts[0]),
             exponent: Real::from_node(parts[1]),
         };
-        Scaled::select(wide, share, 0.0.into())
+        (variables, Scaled::select(wide, share, 0.0.into()))
     }
 
     /// Compiles the search for rules. The conditions are read from buffers of samples.

@@ -8,10 +8,12 @@
 //! An integral that depends on nothing becomes a constant. One that depends on arguments
 //! becomes an argument itself. One that also depends on the item becomes a loop.
 
+mod chart;
 mod cuts;
 mod grid;
 mod integrals;
 mod rule;
 
+pub use chart::Chart;
 pub use cuts::landmarks;
 pub use integrals::{Integrals, Range, Settled, Taken};

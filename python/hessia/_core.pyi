@@ -134,6 +134,27 @@ class LeastSquares(Cost):
     ) -> Self: ...
 
 @final
+class Panel:
+    low: Floats
+    high: Floats
+    y: Floats
+    below: Floats
+    above: Floats
+    expected: Floats
+    pulls: Floats
+    curve_x: Floats
+    curve_y: Floats
+    components: list[tuple[str, Floats]]
+    width: float | None
+    weighted: bool
+    @staticmethod
+    def of_events(
+        cost: UnbinnedNll, observable: str, values: Sequence[float], bins: int | list[float] | None
+    ) -> Panel: ...
+    @staticmethod
+    def of_points(cost: LeastSquares, axis: int, values: Sequence[float]) -> Panel: ...
+
+@final
 class FitResult:
     valid: bool
     message: str

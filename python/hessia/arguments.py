@@ -61,8 +61,8 @@ def flag(thing: object, what: str) -> bool:
 
 def items(thing: Any, what: str) -> list[Any]:
     """List the entries of something that has an order."""
-    unsuitable = str | bytes | Mapping | set | frozenset
-    if not isinstance(thing, Iterable) or isinstance(thing, unsuitable) or is_number(thing):
+    is_unordered = isinstance(thing, Mapping | set | frozenset) or not isinstance(thing, Iterable)
+    if is_unordered or isinstance(thing, str | bytes) or is_number(thing):
         raise ModelError(f"{what} must be a list, not {describe(thing)}.")
     return list(thing)
 

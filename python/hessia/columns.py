@@ -105,7 +105,8 @@ def _locator(table: Table, own: Collection[str]) -> Callable[[str, int], str]:
 
 def _names(data: Data) -> Collection[Any] | None:
     if isinstance(data, np.ndarray):
-        return data.dtype.names
+        fields: Collection[str] | None = data.dtype.names
+        return fields
     if isinstance(data, Mapping):
         return data
     # Arrow, then pandas and Polars, then Awkward.

@@ -55,6 +55,9 @@ class Cost(Immutable):
 
     errordef = 0.5
 
+    # Otherwise iminuit 2.33 adopts `hessian`, and then fails wherever the curvature is negative.
+    has_hessian = False
+
     def __init__(self, handle: _core.Cost) -> None:
         self._handle = handle
 

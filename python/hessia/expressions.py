@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hessia import _core
 from hessia.arguments import Immutable, describe, is_number, items, number
@@ -158,12 +159,15 @@ def elementwise(name: str, *arguments: Any) -> Any:
     return np.frompyfunc(lambda *each: call(name, *each), len(arrays), 1)(*arrays)
 
 
-def where(condition: Operand, a: Operand, b: Operand) -> Expression:
-    """Choose `a` where `condition` holds, and `b` elsewhere.
+def where(condition: Operand | ArrayLike, a: Operand | ArrayLike, b: Operand | ArrayLike) -> Any:
+    """Choose `a` where `condition` holds, and `b` elsewhere. On arrays, this is `np.where`.
 
     The side that is not taken may be undefined: it leaks no NaN into values or derivatives.
     """
-    return call("where", condition, a, b)
+    arguments: list[Any] = [condition, a, b]
+    if any(isinstance(argument, np.ndarray) and argument.ndim for argument in arguments):
+        return np.where(*arguments)
+    return call("where", *arguments)
 
 
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, **bounds: Any) -> Any:
@@ -202,8 +206,8 @@ _DERIVED: dict[str, Callable[..., Expression]] = {
     "floor_divide": lambda a, b: call("floor", a / b),
     "remainder": lambda a, b: a - b * (a // b),
     "trunc": lambda x: where(x < 0, call("ceil", x), call("floor", x)),
-    "fmin": lambda a, b: where((a <= b) | (b != b), a, b),  # noqa: PLR0124
-    "fmax": lambda a, b: where((a >= b) | (b != b), a, b),  # noqa: PLR0124
+    "fmin": lambda a, b: where((a <= b) | (b != b), a, b),
+    "fmax": lambda a, b: where((a >= b) | (b != b), a, b),
     "exp10": lambda x: 10.0**x,
     "xlogy": lambda x, y: where((x == 0) & (y <= 0), 0.0, x * call("log", y)),
 }

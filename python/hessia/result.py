@@ -220,8 +220,8 @@ class Result:
     ) -> Figure:
         """Draw the data, the model with its components, and the pulls.
 
-        There is a panel for each observable of each data set. The figure belongs to no window: a
-        notebook shows it as a cell's value, and a script saves it.
+        There is a panel for each observable of each data set. A notebook shows the figure as a
+        cell's value. In a script, give `path`, or else call `matplotlib.pyplot.show`.
 
         Args:
             path: A file to write, whose extension chooses the format.

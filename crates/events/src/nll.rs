@@ -1,5 +1,6 @@
 //! The likelihood of individual events.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use hessia_device::Choice;
@@ -129,6 +130,15 @@ impl UnbinnedNll {
     /// The number of values in its compiled code.
     pub fn size(&self) -> usize {
         self.total.size()
+    }
+
+    /// Column `k` of the events kept: the observables, the conditions, then any weights.
+    pub(crate) fn column(&self, k: usize) -> Result<Option<Cow<'_, [f64]>>> {
+        let Some(buffer) = self.columns.get(k) else { return Ok(None) };
+        Ok(Some(match self.device.download(buffer)? {
+            Cow::Borrowed(Array::F64(column)) => column.into(),
+            array => array.into_owned().into_f64().into(),
+        }))
     }
 
     fn is_weighted(&self) -> bool {

@@ -21,9 +21,9 @@ const STACK: usize = 8 << 20;
 /// A result for each cost. One that fails gives an invalid result with the error's message.
 #[pyfunction]
 pub fn fit_each(py: Python<'_>, costs: Vec<Cost>) -> PyResult<Vec<FitResult>> {
-    let results = run(py, || match hessia::threads()?.min(costs.len()) {
-        0 | 1 => costs.iter().map(|cost| attempt(&*cost.0)).collect(),
-        threads => side_by_side(&costs, threads),
+    let results = run(py, || match &costs[..] {
+        [only] => Ok(vec![attempt(&*only.0)?]),
+        _ => side_by_side(&costs, hessia::threads()?.min(costs.len())),
     })?;
     Ok(results.into_iter().map(FitResult::from).collect())
 }

@@ -10,6 +10,7 @@ mod device;
 mod engine;
 mod expression;
 mod pdf;
+mod plot;
 mod result;
 
 use pyo3::prelude::*;
@@ -23,6 +24,7 @@ mod _core {
         device::{add_library_folder, devices, set_threads, threads, unavailable},
         expression::{Expr, Observable, Parameter, suggestion},
         pdf::Pdf,
+        plot::Panel,
         result::FitResult,
     };
 

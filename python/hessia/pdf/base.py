@@ -100,7 +100,7 @@ class Pdf(Immutable):
     def quantile(self, u: ArrayLike, values: Values = None, device: str = "auto") -> Floats:
         """Invert the distribution function of one observable, at each `u` from 0 to 1."""
         levels = floats(u, "u")
-        flat = np.require(levels.ravel(), requirements="CA")
+        flat = np.require(levels.ravel(), requirements=["C", "A"])
         found = self._handle.quantiles(flat, self._point(values), text(device, "device"))
         return found.reshape(levels.shape)[()]
 

@@ -67,6 +67,7 @@ pub(super) static OPERATIONS: &[Operation] = operations! {
     "sin" (x) => x.sin();
     "cos" (x) => x.cos();
     "tan" (x) => math::tan(x);
+    "sinc" (x) => math::sinc(x * PI);
     "arcsin" (x) => math::asin(x);
     "arccos" (x) => math::acos(x);
     "arctan" (x) => math::atan(x);

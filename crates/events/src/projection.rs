@@ -1,0 +1,257 @@
+//! The numbers behind a plot: events and model, binned in one observable.
+
+use hessia_infer::{Data, span, suggestion};
+use hessia_kernel::{Error, Result, watch};
+
+use crate::{Shares, UnbinnedNll};
+
+/// The fewest slices that the smooth curves are made of.
+const SLICES: usize = 600;
+
+/// The most rows of each sign of weight over which conditions are averaged.
+const MOST_CONDITIONS: usize = 500;
+
+const MOST_BINS: usize = 10_000;
+
+/// How to divide an observable's range.
+#[derive(Clone, Debug, Default)]
+pub enum Binning {
+    /// As suits the number of events.
+    #[default]
+    Automatic,
+    /// Into about this many bins, which are equal within each interval of the range.
+    Count(usize),
+    /// At these rising edges.
+    Edges(Vec<f64>),
+}
+
+/// One bin of a [`Projection`].
+#[derive(Clone, Copy, Debug)]
+pub struct Bin {
+    /// Its lower and upper edges.
+    pub edges: (f64, f64),
+    /// The events in it, or the sum of their weights.
+    pub count: f64,
+    /// The error below and above `count`: Poisson's 68% interval, or `√Σw²`.
+    pub errors: (f64, f64),
+    /// The model's integral over it, in events.
+    pub expected: f64,
+    /// The signed root of the deviance. With weights it is the difference over the error, and NaN
+    /// for an empty bin.
+    pub pull: f64,
+}
+
+/// A model beside its data, with all but one observable summed over.
+#[derive(Clone, Debug)]
+pub struct Projection {
+    /// The bins, which leave out the gaps of the range.
+    pub bins: Vec<Bin>,
+    /// Their mean width.
+    pub width: f64,
+    /// Where the curves are given. NaN marks a gap.
+    pub x: Vec<f64>,
+    /// The model at each `x`, in events per `width`.
+    pub total: Vec<f64>,
+    /// For a sum, each component's label and its part of `total`.
+    pub components: Vec<(String, Vec<f64>)>,
+    /// Whether the events have weights.
+    pub weighted: bool,
+}
+
+impl UnbinnedNll {
+    /// The events and the model at `values`, binned in `observable`.
+    ///
+    /// An infinite range is cut at the last event. A model without a yield is scaled to the data.
+    pub fn project(
+        &self,
+        observable: &str,
+        values: &[f64],
+        binning: &Binning,
+    ) -> Result<Projection> {
+        let (model, observables) = (self.model(), self.model().observables());
+        let axis = observables.iter().position(|o| o.name() == observable).ok_or_else(|| {
+            let hint = suggestion(observable, observables.iter().map(|o| o.name()));
+            Error::Model(format!("{model} has no observable \"{observable}\". {hint}"))
+        })?;
+        let weights = self.column(observables.len() + model.conditions().len())?;
+        let (events, weights) = (self.column(axis)?.unwrap_or_default(), weights.as_deref());
+        let cells = cells(observables[axis].ranges(), &events, binning)?;
+        let sums = fill(&cells, &events, weights)?;
+        let width = cells.iter().map(|(low, high)| high - low).sum::<f64>() / cells.len() as f64;
+
+        let (edges, slices) = slice(&cells);
+        let observed = weights.map_or(events.len() as f64, |weights| weights.iter().sum());
+        let scale = model.expected(values)?.unwrap_or(observed);
+        let shares = self.mean_shares(observable, &edges, values, weights)?;
+        let mut expected = vec![0.0; cells.len()];
+        for (cell, share) in slices.iter().zip(&shares.total) {
+            cell.iter().for_each(|&cell| expected[cell] += scale * share);
+        }
+        let along = |at: &dyn Fn(usize) -> f64| -> Vec<f64> {
+            slices.iter().zip(0..).map(|(cell, k)| cell.map_or(f64::NAN, |_| at(k))).collect()
+        };
+        let curve = |of: &[f64]| along(&|k| scale * of[k] * width / (edges[k + 1] - edges[k]));
+        let bin = |k: usize| Bin::new(cells[k], sums[k], expected[k], weights.is_some());
+        Ok(Projection {
+            bins: (0..cells.len()).map(bin).collect(),
+            width,
+            x: along(&|k| edges[k].midpoint(edges[k + 1])),
+            total: curve(&shares.total),
+            components: shares.components.into_iter().map(|(of, c)| (of, curve(&c))).collect(),
+            weighted: weights.is_some(),
+        })
+    }
+
+    /// The shares of the bins, averaged over the events' conditions with their weights.
+    fn mean_shares(
+        &self,
+        observable: &str,
+        edges: &[f64],
+        values: &[f64],
+        weights: Option<&[f64]>,
+    ) -> Result<Shares> {
+        let model = self.model();
+        let for_rows = |rows: &[usize]| {
+            let pick = |k: usize| -> Result<Vec<f64>> {
+                let column = self.column(model.observables().len() + k)?.unwrap_or_default();
+                Ok(rows.iter().map(|&row| column[row]).collect())
+            };
+            let columns = (0..model.conditions().len()).map(pick).collect::<Result<Vec<_>>>()?;
+            let named = model.conditions().iter().zip(&columns).map(|(o, c)| (o.name(), &c[..]));
+            model.shares(observable, edges, values, &Data::new(named))
+        };
+        if model.conditions().is_empty() {
+            return for_rows(&[]);
+        }
+        let of_sign = |sign: f64| {
+            spread(self.events(), |row| (sign * weights.map_or(1.0, |w| w[row])).max(0.0))
+        };
+        let ((plus, positive), (minus, negative)) = (of_sign(1.0), of_sign(-1.0));
+        let mut shares = for_rows(&positive)?;
+        if minus > 0.0 {
+            let mix = |own: &mut [f64], other: &[f64]| {
+                let pairs = own.iter_mut().zip(other);
+                pairs.for_each(|(a, b)| *a = (plus * *a - minus * b) / (plus - minus));
+            };
+            let others = for_rows(&negative)?;
+            mix(&mut shares.total, &others.total);
+            let pairs = shares.components.iter_mut().zip(&others.components);
+            pairs.for_each(|(own, other)| mix(&mut own.1, &other.1));
+        }
+        Ok(shares)
+    }
+}
+
+impl Bin {
+    fn new(edges: (f64, f64), [count, squares]: [f64; 2], expected: f64, weighted: bool) -> Self {
+        if weighted {
+            let error = squares.sqrt();
+            let pull = if error > 0.0 { (count - expected) / error } else { f64::NAN };
+            return Self { edges, count, errors: (error, error), expected, pull };
+        }
+        // Wilson and Hilferty's form of Garwood's interval, which is good to 1%.
+        let end = |n: f64, z: f64| n * (1.0 - 1.0 / (9.0 * n) + z / (3.0 * n.sqrt())).powi(3);
+        let below = if count > 0.0 { count - end(count, -1.0) } else { 0.0 };
+        let surprise = if count > 0.0 { count * (count / expected.max(0.0)).ln() } else { 0.0 };
+        let pull = (2.0 * (expected - count + surprise)).max(0.0).sqrt().copysign(count - expected);
+        Self { edges, count, errors: (below, end(count + 1.0, 1.0) - count), expected, pull }
+    }
+}
+
+/// The sum of the rows' weights, and rows at even steps of their running sum.
+fn spread(rows: usize, weight: impl Fn(usize) -> f64) -> (f64, Vec<usize>) {
+    let (total, wanted) = ((0..rows).map(&weight).sum::<f64>(), rows.min(MOST_CONDITIONS));
+    let (mut picked, mut running) = (Vec::new(), 0.0);
+    for row in 0..rows {
+        running += weight(row);
+        while (picked.len() as f64 + 0.5) * total < running * wanted as f64 {
+            picked.push(row);
+        }
+    }
+    (total, picked)
+}
+
+/// The parts of `ranges` to show: all that is finite, and the rest as far as there are events.
+fn visible(ranges: &[(f64, f64)], events: &[f64]) -> Vec<(f64, f64)> {
+    let (least, most) = span(events);
+    let cut = |&(low, high): &(f64, f64)| {
+        (if low.is_finite() { low } else { least }, if high.is_finite() { high } else { most })
+    };
+    let shown: Vec<_> = ranges.iter().map(cut).filter(|(low, high)| low < high).collect();
+    if !shown.is_empty() {
+        return shown;
+    }
+    let centre = events.first().copied().unwrap_or(0f64.clamp(ranges[0].0, ranges[0].1));
+    let reach = centre.abs().max(1.0);
+    clipped(ranges, (centre - reach, centre + reach)).collect()
+}
+
+fn clipped(ranges: &[(f64, f64)], (from, to): (f64, f64)) -> impl Iterator<Item = (f64, f64)> {
+    ranges.iter().map(move |r| (from.max(r.0), to.min(r.1))).filter(|(low, high)| low < high)
+}
+
+/// `count` equal parts of an interval, whose ends are kept exactly.
+fn divided((low, high): (f64, f64), count: usize) -> impl Iterator<Item = (f64, f64)> {
+    let edge =
+        move |k| if k == count { high } else { low + (high - low) * k as f64 / count as f64 };
+    (0..count).map(move |k| (edge(k), edge(k + 1))).filter(|(low, high)| low < high)
+}
+
+/// The edges of each bin.
+fn cells(ranges: &[(f64, f64)], events: &[f64], binning: &Binning) -> Result<Vec<(f64, f64)>> {
+    let count = match binning {
+        Binning::Automatic => ((events.len() as f64).sqrt() as usize / 10 * 10).clamp(10, 100),
+        Binning::Count(count) => *count,
+        Binning::Edges(edges) => edges.len().saturating_sub(1),
+    };
+    if !(1..=MOST_BINS).contains(&count) {
+        return Err(Error::Model(format!("a plot needs 1 to {MOST_BINS} bins, not {count}.")));
+    }
+    let cells: Vec<_> = if let Binning::Edges(edges) = binning {
+        if !edges.windows(2).all(|e| e[0] < e[1] && (e[1] - e[0]).is_finite()) {
+            return Err(Error::Model("the edges of the bins must be finite and rising.".into()));
+        }
+        edges.windows(2).flat_map(|e| clipped(ranges, (e[0], e[1]))).collect()
+    } else {
+        let shown = visible(ranges, events);
+        let width = shown.iter().map(|(low, high)| high - low).sum::<f64>() / count as f64;
+        let parts = |(low, high): (f64, f64)| (((high - low) / width).round() as usize).max(1);
+        shown.iter().flat_map(|&range| divided(range, parts(range))).collect()
+    };
+    if cells.is_empty() {
+        return Err(Error::Model("no bin is inside the fit range. Check the edges.".into()));
+    }
+    Ok(cells)
+}
+
+/// The edges of fine slices, and the cell that each slice is in, unless it is a gap.
+fn slice(cells: &[(f64, f64)]) -> (Vec<f64>, Vec<Option<usize>>) {
+    let (mut edges, mut owners) = (vec![cells[0].0], Vec::new());
+    for (k, &cell) in cells.iter().enumerate() {
+        if k > 0 && cells[k - 1].1 < cell.0 {
+            edges.push(cell.0);
+            owners.push(None);
+        }
+        for (_, high) in divided(cell, SLICES.div_ceil(cells.len())) {
+            edges.push(high);
+            owners.push(Some(k));
+        }
+    }
+    (edges, owners)
+}
+
+/// The sum of the weights in each cell, and of their squares.
+fn fill(cells: &[(f64, f64)], events: &[f64], weights: Option<&[f64]>) -> Result<Vec<[f64; 2]>> {
+    let mut sums = vec![[0.0; 2]; cells.len()];
+    for (row, &x) in events.iter().enumerate() {
+        if row % (1 << 20) == 0 {
+            watch::check()?;
+        }
+        let cell = cells.partition_point(|&(low, _)| low <= x).checked_sub(1);
+        if let Some(k) = cell.filter(|&k| x <= cells[k].1) {
+            let weight = weights.map_or(1.0, |weights| weights[row]);
+            sums[k] = [sums[k][0] + weight, sums[k][1] + weight * weight];
+        }
+    }
+    Ok(sums)
+}

@@ -32,7 +32,10 @@ def rust(workload: workloads.Workload, folder: Path) -> str:
 
 
 def python(workload: workloads.Workload) -> str:
-    times = timeit.repeat(lambda: with_hessia.prepare(workload, "cpu")(), number=1, repeat=5)
+    def build_and_fit() -> hs.Result:
+        return with_hessia.prepare(workload, "cpu")()
+
+    times = timeit.repeat(build_and_fit, number=1, repeat=5)
     return f"{1e3 * min(times):.1f}"
 
 

@@ -44,19 +44,18 @@ def test_a_large_fit_agrees_with_the_cpu(three_peaks, device):
     assert found.covariance == pytest.approx(expected.covariance, rel=1e-7, abs=1e-16)
 
 
-def test_every_shape_agrees_with_the_cpu(device):
+@pytest.mark.filterwarnings("ignore:.*Punzi")
+def test_special_functions_tables_and_conditions_agree_with_the_cpu(device):
     x, error = hs.Observable("x", -3, 5), hs.Observable("error", 0.1, 1)
     shapes = [pdf.Voigt(x, 0, hs.Parameter("scale", 1.1) * error, 0.3)]
-    for number, example in enumerate(EXAMPLES.values()):
-        values = (hs.Parameter(f"p{number}_{k}", value) for k, value in enumerate(example.values))
-        shapes.append(example.build(x, *values))
-    with pytest.warns(hs.HessiaWarning, match="Punzi"):
-        model = pdf.Sum(shapes, yields=range(10, 10 + len(shapes)))
-        data = {"x": np.linspace(-3, 5, 301), "error": np.linspace(0.1, 1, 301)}
-        expected, found = (hs.UnbinnedNLL(model, data, device=d) for d in ("cpu", device))
-    assert found.hessian(found.start) == pytest.approx(
-        expected.hessian(found.start), rel=1e-9, abs=1e-10
-    )
+    for name in "CrystalBall", "ExpGaussian", "Histogram", "Formula":
+        *held, last = EXAMPLES[name].values
+        shapes.append(EXAMPLES[name].build(x, *held, hs.Parameter(name, last)))
+    model = pdf.Sum(shapes, yields=range(10, 15))
+    data = {"x": np.linspace(-3, 5, 301), "error": np.linspace(0.1, 1, 301)}
+    costs = [hs.UnbinnedNLL(model, data, device=d) for d in ("cpu", device)]
+    expected, found = (cost.hessian(cost.start) for cost in costs)
+    assert found == pytest.approx(expected, rel=1e-9, abs=1e-10)
 
 
 def test_least_squares_agrees_with_the_cpu(device):

@@ -1,5 +1,7 @@
 """The properties that every shape has, against SciPy's formulas and quadrature."""
 
+import itertools
+
 import numpy as np
 import pytest
 from catalogue import EDGES, EXAMPLES
@@ -29,7 +31,7 @@ def mass(example, ranges):
     total = 0.0
     for low, high in ranges:
         cuts = [low, *sorted(b for b in bends if low < b < high), high]
-        for a, b in zip(cuts, cuts[1:], strict=False):
+        for a, b in itertools.pairwise(cuts):
             options = {"args": example.values, "epsabs": 1e-13, "epsrel": 1e-12, "limit": 200}
             total += integrate.quad(example.formula, a, b, **options)[0]
     return total

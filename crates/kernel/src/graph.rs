@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::language::Function;
+use crate::language::{Function, Solver};
 use crate::passes::simplify::simplified;
 use crate::{Op, Type, Word};
 
@@ -39,6 +39,8 @@ pub(crate) enum Kind {
     Branch,
     /// One output of a function, not yet inlined.
     Call(&'static Function, usize),
+    /// One output of a function that the host runs.
+    Solve(&'static Solver, usize),
     /// `[count]`: the index of a loop.
     Axis(usize),
     /// The number of a walk's step. It binds states as an axis does.

@@ -27,9 +27,12 @@ pub mod watch;
 pub use calculus::{Arguments, Chain, Derivatives, Summand, Total, Wanted};
 pub use error::{Error, Result};
 pub use graph::{Node, trace};
-pub use language::{Axis, Bool, Complex, Function, Int, Real, Scaled, Traced, branch, fold, sum};
+pub use language::{
+    Axis, Bool, Complex, Function, Int, Real, Scaled, Solver, Traced, branch, fold, sum,
+};
 pub use op::{Op, Type, Word};
-pub use passes::differentiate::derivative;
+pub use passes::differentiate::{derivative, gradients};
+pub use passes::factor::{Separated, separate};
 pub use program::{Carried, Program, Register, Sink, Source, Statement, Walk};
 pub use run::{
     Array, Buffer, Chooser, Device, Executable, Kernel, Launch, Loaded, Outcome, Routine, Scalar,

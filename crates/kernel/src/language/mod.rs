@@ -7,6 +7,7 @@ mod function;
 mod integer;
 mod real;
 mod scaled;
+mod solver;
 
 pub use boolean::Bool;
 pub use complex::Complex;
@@ -15,6 +16,7 @@ pub use function::Function;
 pub use integer::Int;
 pub use real::Real;
 pub use scaled::Scaled;
+pub use solver::Solver;
 
 use crate::Node;
 

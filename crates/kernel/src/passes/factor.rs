@@ -15,10 +15,11 @@ pub(crate) type Variables = u64;
 
 /// A coefficient free of the variables, times factors that share none of them.
 #[derive(Clone, Debug)]
-pub(crate) struct Separated {
-    pub(crate) coefficient: Real,
-    /// In ascending order of their variables.
-    pub(crate) factors: Vec<(Variables, Real)>,
+pub struct Separated {
+    /// The part that is free of the variables.
+    pub coefficient: Real,
+    /// Each factor's variables, one bit each, and its value. In ascending order of those.
+    pub factors: Vec<(u64, Real)>,
 }
 
 /// What a node depends on.
@@ -96,7 +97,7 @@ impl Separated {
 }
 
 /// Terms that add up to `value`.
-pub(crate) fn separate(value: Real, variables: &[Real]) -> Vec<Separated> {
+pub fn separate(value: Real, variables: &[Real]) -> Vec<Separated> {
     let reach = Reach::below(&[value.node()], variables);
     let opens = |node: Node| {
         use Op::*;

@@ -14,6 +14,9 @@ pub(crate) fn simplified(kind: Kind, ty: Type, operands: &[Node]) -> Option<Node
         Kind::Call(function, output) if operands.iter().all(|x| x.word().is_some()) => {
             Some(function.inlined(operands)[output])
         }
+        Kind::Solve(..) if !operands.iter().all(|x| x.is_uniform()) => {
+            Some(Node::constant(ty, f64::NAN.to_bits()))
+        }
         Kind::Sum if operands[1].number() == Some(0.0) => Some(operands[1]),
         _ => None,
     }

@@ -3,16 +3,23 @@
 use super::Array;
 use super::scalar::Machine;
 use crate::graph::{Kind, Node, reachable};
-use crate::language::Traced;
+use crate::language::{Solver, Traced};
 use crate::passes::{inline::inline, schedule::Scheduler, stage};
 use crate::{Program, Sink, Word};
+
+#[derive(Clone, Debug)]
+enum Input {
+    Argument(usize),
+    /// One output of a solver, for the outputs of a routine.
+    Solved(&'static Solver, usize, Routine),
+}
 
 /// Compiled uniform values.
 #[derive(Clone, Debug)]
 pub struct Routine {
     program: Program,
-    /// The position of the argument that each uniform of the program is.
-    arguments: Vec<usize>,
+    /// Where each uniform of the program comes from.
+    inputs: Vec<Input>,
     tables: Vec<Array>,
     outputs: Vec<usize>,
 }
@@ -22,24 +29,30 @@ impl Routine {
     pub fn new<T: Traced>(outputs: &[T]) -> Self {
         let outputs = inline(&outputs.iter().map(|y| y.node()).collect::<Vec<_>>());
         assert!(outputs.iter().all(|y| y.is_uniform()), "a routine has no items");
-        let position = |node: Node| match node.kind() {
-            Kind::Argument(position) => Some((node, position)),
+        let input = |node: Node| match node.kind() {
+            Kind::Argument(position) => Some((node, Input::Argument(position))),
+            Kind::Solve(solver, k) => {
+                Some((node, Input::Solved(solver, k, Self::new(&node.operands()))))
+            }
             _ => None,
         };
-        let (uniforms, arguments): (Vec<Node>, _) =
-            reachable(&outputs, |_| true).into_iter().filter_map(position).unzip();
+        let nodes = reachable(&outputs, |node| !matches!(node.kind(), Kind::Solve(..)));
+        let (uniforms, inputs): (Vec<Node>, _) = nodes.into_iter().filter_map(input).unzip();
         let (tables, entries) = stage::tables(&outputs, &uniforms);
         let sinks: Vec<_> = outputs.iter().map(|&y| Sink::Store(y)).collect();
         let mut program = Scheduler::new(&uniforms, &tables, 0).items(&sinks);
         let outputs = program.sinks().flat_map(Sink::values).collect();
         program.body.retain(|statement| !matches!(statement, crate::Statement::Emit(_)));
-        Self { program, arguments, tables: entries, outputs }
+        Self { program, inputs, tables: entries, outputs }
     }
 
     /// The outputs, as words of their own types.
     pub(super) fn words(&self, arguments: &[f64]) -> Vec<Word> {
         let tables: Vec<&Array> = self.tables.iter().collect();
-        let uniforms = self.arguments.iter().map(|&position| arguments[position].to_bits());
+        let uniforms = self.inputs.iter().map(|input| match input {
+            Input::Argument(position) => arguments[*position].to_bits(),
+            Input::Solved(solver, k, inputs) => solver.run(*k, &inputs.run(arguments)).to_bits(),
+        });
         let mut machine = Machine::new(&self.program, uniforms, &tables);
         machine.execute(&self.program.body);
         self.outputs.iter().map(|&register| machine.registers[register]).collect()

@@ -17,7 +17,18 @@ use crate::language::{Real, Traced};
 
 /// The derivative of `y` by `x`, with everything that `x` is computed from held constant.
 pub fn derivative(y: Real, x: Real) -> Real {
-    let mut differentiator = Differentiator::new(&[x]);
-    let gradient = differentiator.gradient(y.node());
-    gradient.first().map_or(0.0.into(), |(_, term)| differentiator.products.value(term))
+    gradients(&[y], &[x])[0][0]
+}
+
+/// The [`derivative`] of each of `functions` by each of `variables`.
+pub fn gradients(functions: &[Real], variables: &[Real]) -> Vec<Vec<Real>> {
+    let mut differentiator = Differentiator::new(variables);
+    let gradient = |function: &Real| {
+        let mut dense = vec![0.0.into(); variables.len()];
+        for (variable, term) in differentiator.gradient(function.node()).iter() {
+            dense[*variable] = differentiator.products.value(term);
+        }
+        dense
+    };
+    functions.iter().map(gradient).collect()
 }

@@ -1,0 +1,3 @@
+//! Curves that assume no shape.
+
+super::models! {}

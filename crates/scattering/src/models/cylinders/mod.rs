@@ -1,0 +1,3 @@
+//! Cylinders, discs and chains.
+
+super::models! { cylinder }

@@ -1,0 +1,3 @@
+//! Ellipsoids.
+
+super::models! {}

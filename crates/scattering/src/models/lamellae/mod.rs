@@ -1,0 +1,3 @@
+//! Sheets and their stacks.
+
+super::models! {}

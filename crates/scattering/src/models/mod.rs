@@ -1,0 +1,81 @@
+//! The models, one a file. To add one, write its file and name it in its folder's list.
+
+mod curves;
+mod cylinders;
+mod ellipsoids;
+mod lamellae;
+mod paracrystals;
+mod parallelepipeds;
+mod polyhedra;
+mod spheres;
+mod structure_factors;
+
+use crate::Definition;
+
+/// Declares the modules of a folder's models, and lists them in `MODELS`.
+macro_rules! models {
+    ($($module:ident),* $(,)?) => {
+        $(mod $module;)*
+
+        pub(super) static MODELS: &[&$crate::Definition] = &[$(&$module::DEFINITION),*];
+    };
+}
+
+use models;
+
+/// What the file of a model needs.
+mod prelude {
+    pub(crate) use std::f64::consts::{FRAC_PI_2, PI};
+
+    pub(crate) use hessia_kernel::math::*;
+    pub(crate) use hessia_kernel::{Real, branch, fold, sum};
+
+    pub(crate) use crate::definition::{length, model, number, positive, size, sld, whole};
+    pub(crate) use crate::gauss::{integrate, integrate_all};
+    pub(crate) use crate::physics::{Condition, Extent, PER_CM, Physics, Powder, Q, Symmetry};
+
+    pub(crate) const INF: f64 = f64::INFINITY;
+
+    /// The volume of a sphere.
+    pub(crate) fn ball_volume(radius: Real) -> Real {
+        4.0 / 3.0 * PI * radius.powi(3)
+    }
+
+    /// The radius of the sphere of this volume.
+    pub(crate) fn ball_radius(volume: Real) -> Real {
+        cbrt(volume * (0.75 / PI))
+    }
+
+    /// The amplitude of a sphere of unit contrast.
+    pub(crate) fn ball(q: Real, radius: Real) -> Real {
+        ball_volume(radius) * spherical_j1c(q * radius)
+    }
+
+    /// The amplitude of a segment, along its own direction.
+    pub(crate) fn slab(q: Real, thickness: Real) -> Real {
+        thickness * sinc(q * (0.5 * thickness))
+    }
+
+    /// The amplitude of a disc, within its own plane.
+    pub(crate) fn disc(q: Real, radius: Real) -> Real {
+        PI * radius.squared() * jinc(q * radius)
+    }
+}
+
+/// The category whose models may follow an `@`.
+pub(crate) const STRUCTURE_FACTOR: &str = "structure-factor";
+
+/// Each category's name and models.
+pub fn categories() -> [(&'static str, &'static [&'static Definition]); 9] {
+    [
+        ("sphere", spheres::MODELS),
+        ("ellipsoid", ellipsoids::MODELS),
+        ("cylinder", cylinders::MODELS),
+        ("parallelepiped", parallelepipeds::MODELS),
+        ("polyhedron", polyhedra::MODELS),
+        ("lamellae", lamellae::MODELS),
+        ("paracrystal", paracrystals::MODELS),
+        ("shape-independent", curves::MODELS),
+        (STRUCTURE_FACTOR, structure_factors::MODELS),
+    ]
+}

@@ -1,0 +1,3 @@
+//! Cubic lattices with disorder.
+
+super::models! {}

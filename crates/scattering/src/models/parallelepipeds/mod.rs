@@ -1,0 +1,3 @@
+//! Boxes.
+
+super::models! {}

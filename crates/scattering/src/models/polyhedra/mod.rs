@@ -1,0 +1,3 @@
+//! Polyhedra.
+
+super::models! {}

@@ -1,0 +1,3 @@
+//! Spheres, plain and layered.
+
+super::models! { sphere }

@@ -1,0 +1,3 @@
+//! Structure factors.
+
+super::models! {}

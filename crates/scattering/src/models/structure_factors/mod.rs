@@ -1,3 +1,9 @@
 //! Structure factors.
 
-super::models! {}
+mod baxter;
+
+super::models! {
+    hardsphere,
+    squarewell,
+    stickyhardsphere,
+}

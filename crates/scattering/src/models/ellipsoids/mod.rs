@@ -1,3 +1,9 @@
 //! Ellipsoids.
 
-super::models! {}
+mod spheroid;
+
+super::models! {
+    core_shell_ellipsoid,
+    ellipsoid,
+    triaxial_ellipsoid,
+}

@@ -1,3 +1,4 @@
+use super::layers::Layers;
 use crate::models::prelude::*;
 
 model! {
@@ -34,7 +35,6 @@ impl Physics for Sphere {
     }
 
     fn profile(&self) -> Vec<(Real, Real)> {
-        let edge = [(self.radius, self.sld), (self.radius, self.sld_solvent)];
-        [&[(0.0.into(), self.sld)], &edge[..], &[(1.25 * self.radius, self.sld_solvent)]].concat()
+        Layers::new([(self.radius, self.sld)], self.sld_solvent).profile()
     }
 }

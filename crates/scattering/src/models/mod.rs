@@ -46,6 +46,14 @@ mod prelude {
         cbrt(volume * (0.75 / PI))
     }
 
+    /// The radius of the hard sphere with the same second virial coefficient as a cylinder.
+    ///
+    /// Onsager, *Ann. N. Y. Acad. Sci.* 51 (1949) 627.
+    pub(crate) fn virial_radius(radius: Real, length: Real) -> Real {
+        let span = length.squared() + (PI + 3.0) * radius * length + PI * radius.squared();
+        ball_radius(PI * radius * span / 8.0)
+    }
+
     /// The amplitude of a sphere of unit contrast.
     pub(crate) fn ball(q: Real, radius: Real) -> Real {
         ball_volume(radius) * spherical_j1c(q * radius)

@@ -1,3 +1,9 @@
 //! Cubic lattices with disorder.
 
-super::models! {}
+mod lattice;
+
+super::models! {
+    bcc_paracrystal,
+    fcc_paracrystal,
+    sc_paracrystal,
+}

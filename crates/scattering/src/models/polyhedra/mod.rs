@@ -1,3 +1,10 @@
 //! Polyhedra.
 
-super::models! {}
+mod simplex;
+
+super::models! {
+    prism,
+    tetrahedron,
+    truncated_octahedron,
+    truncated_tetrahedron,
+}

@@ -17,10 +17,14 @@ pub(super) fn liquid_extent(radius: Real) -> Extent {
 ///
 /// `contact` is `12η Q(1)`, which is zero for hard spheres. The closure fixes the rest.
 pub(super) fn core_factor(x: Real, eta: Real, contact: Real) -> Complex {
-    let crowding = eta / (1.0 - eta);
-    let bulge = spherical_j1c(x);
-    let even = eta * forward_factor(eta, contact) * bulge + (3.0 * crowding - contact) * sinc(x);
-    Complex::new(x.cos() + even, -x * (sinc(x) + crowding * bulge))
+    let bulge = eta * forward_factor(eta, contact) * spherical_j1c(x);
+    let level = (3.0 * eta / (1.0 - eta) - contact) * sinc(x);
+    Complex::new(x.cos() + bulge + level, -x * odd_factor(x, eta))
+}
+
+/// The imaginary part of [`core_factor`], over `−x`.
+pub(super) fn odd_factor(x: Real, eta: Real) -> Real {
+    sinc(x) + eta / (1.0 - eta) * spherical_j1c(x)
 }
 
 /// [`core_factor`] at zero.
@@ -31,4 +35,24 @@ pub(super) fn forward_factor(eta: Real, contact: Real) -> Real {
 /// `1/S` of hard spheres in the Percus-Yevick closure, at `x = qR`.
 pub(super) fn hard_spheres(x: Real, eta: Real) -> Real {
     core_factor(x, eta, 0.0.into()).norm_squared()
+}
+
+/// The contact value of `g(r)` for hard spheres in the Percus-Yevick closure.
+pub(super) fn hard_contact(eta: Real) -> Real {
+    (1.0 + 0.5 * eta) / (1.0 - eta).squared()
+}
+
+/// The means of `exp(−zr)` for `r` from 0 to 1, with the weights 1 and `6r(1 − r)`. They are
+/// what `exp(ix)` times `sinc` and `spherical_j1c` become at `2x = iz`.
+pub(super) fn damped_means(z: Real) -> [Real; 2] {
+    let mut term = 1.0;
+    let series: [f64; 14] = std::array::from_fn(|n| {
+        let n = n as f64;
+        let coefficient = term;
+        term *= -(n + 2.0) / ((n + 1.0) * (n + 4.0));
+        coefficient
+    });
+    // The closed form loses a factor of 12/z³ in accuracy.
+    let closed = 6.0 * (z - 2.0 + (z + 2.0) * (-z).exp()) / z.powi(3);
+    [exprel(-z), branch(z.lt(0.5), z.polynomial(&series), closed)]
 }

@@ -1,9 +1,12 @@
 //! Structure factors.
 
 mod baxter;
+mod yukawa_closure;
 
 super::models! {
     hardsphere,
+    hayter_msa,
     squarewell,
     stickyhardsphere,
+    two_yukawa,
 }

@@ -1,4 +1,4 @@
-use super::baxter::{core_factor, forward_factor, liquid_extent};
+use super::baxter::{core_factor, forward_factor, hard_contact, liquid_extent};
 use crate::models::prelude::*;
 
 model! {
@@ -38,7 +38,7 @@ impl StickyHardSphere {
     fn contact(&self) -> Real {
         let eta = self.eta();
         let linear = self.stickiness + eta / (1.0 - eta);
-        let constant = eta * (1.0 + 0.5 * eta) / (1.0 - eta).squared();
+        let constant = eta * hard_contact(eta);
         2.0 * constant / (linear + (linear.squared() - constant / 3.0).sqrt())
     }
 }

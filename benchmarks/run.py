@@ -40,7 +40,8 @@ def measure(fitter: str, workload: str, events: float, **options: object) -> dic
     flags = [f"--{name}={value}" for name, value in options.items()]
     script = Path(__file__).with_name("measure.py")
     command = [sys.executable, str(script), fitter, workload, str(events), *flags]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    # Some OpenCL loaders cut OCL_ICD_FILENAMES short in place, and Python's copy is whole.
+    return json.loads(subprocess.check_output(command, env=dict(os.environ)))
 
 
 def both(workload: str, events: float, **options: object) -> list[dict[str, Any]]:

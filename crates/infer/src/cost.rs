@@ -13,6 +13,16 @@ pub trait Cost: Send + Sync {
     /// The distinct parameters, free and fixed.
     fn parameters(&self) -> &[Parameter];
 
+    /// The limits of each parameter: its own, or narrower ones that the model sets.
+    fn limits(&self) -> Vec<(f64, f64)> {
+        self.parameters().iter().map(Parameter::limits).collect()
+    }
+
+    /// What the report of a fit that ends at `values` should say.
+    fn remarks(&self, _values: &[f64]) -> Result<Remarks> {
+        Ok(Remarks::default())
+    }
+
     /// The cost at `values`, with the derivatives that `order` asks for.
     ///
     /// With `thinning` above 1 (it is one of [`THINNINGS`]) the cost may use only one row in that
@@ -33,6 +43,15 @@ pub trait Cost: Send + Sync {
     fn gradient_variance(&self, _values: &[f64]) -> Result<Option<Vec<f64>>> {
         Ok(None)
     }
+}
+
+/// Whole sentences about a cost at the end of a fit.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Remarks {
+    /// Facts, such as what was left at its default.
+    pub notes: Vec<String>,
+    /// Reasons for doubt.
+    pub warnings: Vec<String>,
 }
 
 /// The subsamples on which a large fit starts, coarsest first.

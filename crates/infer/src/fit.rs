@@ -1,6 +1,6 @@
 //! Finds the minimum of a cost, and judges it.
 
-use hessia_kernel::Result;
+use hessia_kernel::{Error, Result};
 
 use crate::linalg::sandwich;
 use crate::minimise::{Descent, Ending, Goal, Problem, Tangent, descend, enter, head_start};
@@ -33,6 +33,13 @@ pub fn fit(cost: &dyn Cost, options: &FitOptions) -> Result<FitResult> {
         .try_for_each(|(parameter, &value)| check_limits(parameter, value))?;
     let (fixed, free): (Vec<usize>, Vec<usize>) = (0..values.len()).partition(|&i| is_fixed[i]);
     let fixed = fixed.iter().map(|&i| (parameters[i].name().to_owned(), values[i])).collect();
+    let limits = cost.limits();
+    if let Some(&i) = free.iter().find(|&&i| !(limits[i].0..=limits[i].1).contains(&values[i])) {
+        let (name, value, (low, high)) = (parameters[i].name(), values[i], limits[i]);
+        return Err(Error::Model(format!(
+            "parameter \"{name}\" starts at {value}, and the model allows [{low}, {high}]."
+        )));
+    }
     let start: Vec<f64> = free.iter().map(|&i| values[i]).collect();
 
     let mut problem = Problem::new(cost, values, free);
@@ -46,6 +53,9 @@ pub fn fit(cost: &dyn Cost, options: &FitOptions) -> Result<FitResult> {
         },
     };
     result.fixed = fixed;
+    let remarks = cost.remarks(&values_with(parameters, &result.all_values())?)?;
+    result.notes = remarks.notes;
+    result.warnings.extend(remarks.warnings);
     result.calls = problem.calls;
     Ok(result)
 }

@@ -18,7 +18,7 @@ mod split;
 mod sum;
 
 pub use constraint::GaussianConstraint;
-pub use cost::{Cost, Evaluation, Invalid, Jet, Margin, Order, Summary, THINNINGS, Wall};
+pub use cost::{Cost, Evaluation, Invalid, Jet, Margin, Order, Remarks, Summary, THINNINGS, Wall};
 pub use culprit::Culprit;
 pub use data::{Data, Locate, Rows, span, thinned};
 pub use expression::{Expr, Symbols, Tracer};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hessia_kernel::{Error, Result};
 
 use crate::names::position;
-use crate::{Cost, Evaluation, Margin, Order, Parameter, Summary, Wall, distinct};
+use crate::{Cost, Evaluation, Margin, Order, Parameter, Remarks, Summary, Wall, distinct};
 
 /// The same cost, with a new parameter `name[label]` in place of each of `names`.
 ///
@@ -41,6 +41,14 @@ impl Cost for Split {
 
     fn margin(&self, values: &[f64], wall: &Wall) -> Result<Margin> {
         self.cost.margin(values, wall)
+    }
+
+    fn limits(&self) -> Vec<(f64, f64)> {
+        self.cost.limits()
+    }
+
+    fn remarks(&self, values: &[f64]) -> Result<Remarks> {
+        self.cost.remarks(values)
     }
 
     fn summary(&self) -> Summary {

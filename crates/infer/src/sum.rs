@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use hessia_kernel::{Error, Result};
 
-use crate::{Cost, Evaluation, Invalid, Jet, Margin, Order, Parameter, Summary, Wall, distinct};
+use crate::{
+    Cost, Evaluation, Invalid, Jet, Margin, Order, Parameter, Remarks, Summary, Wall, distinct,
+};
 
 /// A part is thinned only while it keeps this many rows. A small sample beside a large one may
 /// be all that determines its own parameters.
@@ -133,6 +135,27 @@ impl Cost for CostSum {
         let mut gradient = vec![0.0; self.parameters.len()];
         part.add_vector(&mut gradient, &own.gradient);
         Ok(Margin { value: own.value, gradient })
+    }
+
+    fn limits(&self) -> Vec<(f64, f64)> {
+        let mut limits: Vec<_> = self.parameters.iter().map(Parameter::limits).collect();
+        for part in &self.parts {
+            for (&place, (low, high)) in part.places.iter().zip(part.cost.limits()) {
+                limits[place] = (limits[place].0.max(low), limits[place].1.min(high));
+            }
+        }
+        limits
+    }
+
+    fn remarks(&self, values: &[f64]) -> Result<Remarks> {
+        let mut all = Remarks::default();
+        for part in &self.parts {
+            let mut own = part.cost.remarks(&part.own(values))?;
+            own.notes.retain(|note| !all.notes.contains(note));
+            all.notes.extend(own.notes);
+            all.warnings.extend(own.warnings);
+        }
+        Ok(all)
     }
 
     fn summary(&self) -> Summary {

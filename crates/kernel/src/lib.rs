@@ -33,6 +33,7 @@ pub use language::{
 pub use op::{Op, Type, Word};
 pub use passes::differentiate::{derivative, gradients};
 pub use passes::factor::{Separated, separate};
+pub use passes::narrow::in_single_precision;
 pub use program::{Carried, Program, Register, Sink, Source, Statement, Walk};
 pub use run::{
     Array, Buffer, Chooser, Device, Executable, Kernel, Launch, Loaded, Outcome, Routine, Scalar,

@@ -36,7 +36,7 @@ struct Chebyshev {
 impl Chebyshev {
     /// `T₀` to one degree above the polynomial's.
     fn basis(&self, x: Real) -> Vec<Real> {
-        let u = (x - self.low) / self.half_width - 1.0;
+        let u = (x - self.low) * self.half_width.recip() - 1.0;
         let mut basis = vec![1.0.into(), u];
         for k in 1..=self.coefficients.len() {
             basis.push(2.0 * u * basis[k] - basis[k - 1]);

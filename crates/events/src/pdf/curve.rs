@@ -37,6 +37,8 @@ pub(crate) trait Curve {
     }
 }
 
+type Build = fn(&[Real], (f64, f64)) -> Box<dyn Curve>;
+
 /// A kind of named shape.
 pub struct Family {
     /// Its name in Python and in job files.
@@ -46,12 +48,12 @@ pub struct Family {
     /// Whether the observable needs a finite range.
     pub(crate) bounded: bool,
     /// The curve for these arguments, and the span of the observable.
-    pub(crate) build: fn(&[Real], (f64, f64)) -> Box<dyn Curve>,
+    pub(crate) build: Build,
 }
 
 impl Family {
     pub(crate) fn of(&'static self, x: &Observable, arguments: Vec<Expr>) -> Result<Pdf> {
-        let (name, observables) = (self.name, &[x.clone()]);
+        let (name, observables) = (self.name, std::slice::from_ref(x));
         if self.arguments != ["coefficients"] && arguments.len() != self.arguments.len() {
             let expected = self.arguments.join(", ");
             return Err(Error::Model(format!("{name} takes an observable, then ({expected}).")));

@@ -16,7 +16,7 @@ pub fn histogram(
     edges: &[f64],
 ) -> Result<Pdf> {
     let (contents, observables): (Vec<Expr>, _) =
-        (contents.into_iter().map(Into::into).collect(), &[x.clone()]);
+        (contents.into_iter().map(Into::into).collect(), std::slice::from_ref(x));
     let fault = if contents.is_empty() || edges.len() != contents.len() + 1 {
         Some(format!(
             "needs one edge more than contents, and has {} and {}",

@@ -63,6 +63,11 @@ impl Expr {
         if let Form::Number(value) = *self.0 { Some(value) } else { None }
     }
 
+    /// The parameter, if it is one and nothing more.
+    pub fn parameter(&self) -> Option<&Parameter> {
+        if let Form::Parameter(parameter) = &*self.0 { Some(parameter) } else { None }
+    }
+
     fn known<const N: usize>(name: &str, operands: [Expr; N]) -> Self {
         Self::call(name, operands.into()).expect("the operation is listed")
     }

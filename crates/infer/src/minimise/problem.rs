@@ -42,7 +42,8 @@ pub struct Problem<'a> {
 impl<'a> Problem<'a> {
     /// The parameters that are not in `free` keep their `values`.
     pub fn new(cost: &'a dyn Cost, values: Vec<f64>, free: Vec<usize>) -> Self {
-        let limits = free.iter().map(|&i| cost.parameters()[i].limits()).collect();
+        let all = cost.limits();
+        let limits = free.iter().map(|&i| all[i]).collect();
         let (summary, calls) = (cost.summary(), Calls::default());
         Self { cost, summary, free, limits, walls: Vec::new(), thinning: 1, calls, values }
     }

@@ -40,6 +40,8 @@ pub struct FitResult {
     pub calls: Calls,
     /// What the reader must know, in whole sentences.
     pub warnings: Vec<String>,
+    /// Facts that go with the result, as whole sentences.
+    pub notes: Vec<String>,
     /// The devices that evaluated the cost.
     pub devices: Vec<String>,
     /// Twice the cost, for pure least squares.

@@ -20,6 +20,9 @@ impl FitResult {
             html += "</tr>\n";
         }
         html += "</table>\n";
+        for note in &self.notes {
+            html += &format!("<p>{}</p>\n", escape(note));
+        }
         for warning in &self.warnings {
             html += &format!("<p><strong>Warning:</strong> {}</p>\n", escape(warning));
         }
@@ -94,9 +97,10 @@ impl fmt::Display for FitResult {
             let line: String = row.iter().zip(&widths).enumerate().map(cell).collect();
             write!(f, "\n{}", line.trim_end())?;
         }
-        if !self.warnings.is_empty() {
+        if !(self.warnings.is_empty() && self.notes.is_empty()) {
             writeln!(f)?;
         }
+        self.notes.iter().try_for_each(|note| write!(f, "\n{note}"))?;
         self.warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}"))
     }
 }

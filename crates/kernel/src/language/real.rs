@@ -148,6 +148,14 @@ impl Real {
         }
     }
 
+    /// Whether a constant NaN stands anywhere in it, such as a [`Solver`](super::Solver) gives for
+    /// inputs that vary.
+    pub fn has_nan(self) -> bool {
+        graph::reachable(&[self.0], |_| true)
+            .iter()
+            .any(|node| node.number().is_some_and(f64::is_nan))
+    }
+
     /// Whether its form alone shows that it is never negative.
     pub fn is_plainly_nonnegative(self) -> bool {
         let mut plain = graph::NodeSet::default();

@@ -110,7 +110,6 @@ impl Scaled {
 
 impl<T: Into<Scaled>> Mul<T> for Scaled {
     type Output = Self;
-    #[expect(clippy::suspicious_arithmetic_impl, reason = "exponents add")]
     fn mul(self, other: T) -> Self {
         let other = other.into();
         Self { factor: self.factor * other.factor, exponent: self.exponent + other.exponent }
@@ -119,7 +118,6 @@ impl<T: Into<Scaled>> Mul<T> for Scaled {
 
 impl<T: Into<Scaled>> Div<T> for Scaled {
     type Output = Self;
-    #[expect(clippy::suspicious_arithmetic_impl, reason = "exponents subtract")]
     fn div(self, other: T) -> Self {
         let other = other.into();
         Self { factor: self.factor / other.factor, exponent: self.exponent - other.exponent }

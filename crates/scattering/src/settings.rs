@@ -1,0 +1,135 @@
+//! What a user has set, read against what a model offers.
+
+use hessia_infer::{Expr, suggestion};
+use hessia_kernel::{Error, Result};
+
+use crate::Slot;
+
+/// What is given for one name.
+#[derive(Clone, Debug)]
+pub enum Setting {
+    /// A number, a parameter or an expression.
+    Value(Expr),
+    /// The name of a distribution.
+    Text(String),
+    /// The sizes or weights of a user's own distribution.
+    List(Vec<f64>),
+}
+
+impl<T: Into<Expr>> From<T> for Setting {
+    fn from(value: T) -> Self {
+        Self::Value(value.into())
+    }
+}
+
+/// Hands out settings by name, and remembers which names were asked for.
+pub(crate) struct Reader<'a> {
+    model: &'a str,
+    unread: Vec<(String, Setting)>,
+    offered: Vec<String>,
+    /// What was left at its default.
+    pub(crate) defaults: Vec<(String, f64)>,
+    /// Each name that has a value, with that value and its limits.
+    pub(crate) values: Vec<(String, Expr, (f64, f64))>,
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(model: &'a str, settings: Vec<(String, Setting)>) -> Self {
+        Self {
+            model,
+            unread: settings,
+            offered: Vec::new(),
+            defaults: Vec::new(),
+            values: Vec::new(),
+        }
+    }
+
+    pub(crate) fn fault<T>(&self, name: &str, fault: impl std::fmt::Display) -> Result<T> {
+        Err(Error::Model(format!("\"{name}\" of {} {fault}.", self.model)))
+    }
+
+    fn take(&mut self, name: &str) -> Option<Setting> {
+        self.offered.push(name.into());
+        let position = self.unread.iter().position(|(given, _)| given == name)?;
+        Some(self.unread.remove(position).1)
+    }
+
+    /// Fails if `name` is given although, for this `reason`, it would be ignored.
+    pub(crate) fn refuse(&mut self, name: &str, reason: impl std::fmt::Display) -> Result<()> {
+        match self.unread.iter().any(|(given, _)| given == name) {
+            true => self.fault(name, format_args!("would be ignored, since {reason}")),
+            false => Ok(()),
+        }
+    }
+
+    pub(crate) fn text(&mut self, name: &str) -> Result<Option<String>> {
+        match self.take(name) {
+            None => Ok(None),
+            Some(Setting::Text(text)) => Ok(Some(text)),
+            Some(_) => self.fault(name, "must be a name"),
+        }
+    }
+
+    pub(crate) fn list(&mut self, name: &str) -> Result<Vec<f64>> {
+        match self.take(name) {
+            Some(Setting::List(list)) if list.iter().all(|x| x.is_finite()) => Ok(list),
+            _ => self.fault(name, "must be a list of finite numbers"),
+        }
+    }
+
+    /// The value of `name` if it is given, checked against `slot`.
+    pub(crate) fn given(&mut self, name: &str, slot: &Slot) -> Result<Option<Expr>> {
+        let value = match self.take(name) {
+            None => return Ok(None),
+            Some(Setting::Value(value)) => value,
+            Some(_) => return self.fault(name, "must be a number, a parameter or an expression"),
+        };
+        let (low, high) = slot.limits;
+        let value = match value.number() {
+            Some(x) if !x.is_finite() || x < low || x > high => {
+                return self.fault(
+                    name,
+                    format_args!("is {x}, and must be a finite number in [{low}, {high}]"),
+                );
+            }
+            Some(x) if slot.whole => (x + 0.5).floor().into(),
+            None if slot.whole => {
+                return self.fault(name, "counts or chooses, so it must be a plain number");
+            }
+            _ => value,
+        };
+        self.values.push((name.into(), value.clone(), slot.limits));
+        Ok(Some(value))
+    }
+
+    /// The value of `name`, or its default.
+    pub(crate) fn value(&mut self, name: &str, slot: &Slot) -> Result<Expr> {
+        Ok(self.given(name, slot)?.unwrap_or_else(|| {
+            self.defaults.push((name.into(), slot.default));
+            slot.default.into()
+        }))
+    }
+
+    /// The value of a slot that counts or chooses.
+    pub(crate) fn count(&mut self, name: &str, slot: &Slot) -> Result<usize> {
+        Ok(self.value(name, slot)?.number().map_or(0, |count| count as usize))
+    }
+
+    /// Fails if anything was given that nothing asked for.
+    pub(crate) fn finish(&self) -> Result<()> {
+        let Some((name, _)) = self.unread.first() else { return Ok(()) };
+        if self.offered.contains(name) {
+            return self.fault(name, "is given twice");
+        }
+        if let Some((base, _)) = name.split_once("_pd").filter(|(base, _)| {
+            self.offered.iter().any(|o| o == base) && !self.offered.contains(&format!("{base}_pd"))
+        }) {
+            return self.fault(base, "cannot have a distribution");
+        }
+        let hint = suggestion(
+            name,
+            self.offered.iter().filter(|o| name.contains("_pd") || !o.contains("_pd")),
+        );
+        Err(Error::Model(format!("{} has no parameter \"{name}\". {hint}", self.model)))
+    }
+}

@@ -1,0 +1,232 @@
+//! One term of a model, traced: its means over directions and sizes, and its structure factor.
+
+use hessia_infer::Tracer;
+use hessia_kernel::{Axis, Bool, Error, Real, Result};
+
+use crate::ensemble::{Ensemble, Nodes, Visit};
+use crate::physics::{Condition, Extent, PER_CM, Physics, Q, Symmetry};
+use crate::plan::{self, Layout, Outer};
+use crate::recipe::{Component, Coupling, Term};
+
+/// The scattering vector for a model that reads only its length.
+fn along(q: Real) -> Q {
+    Q { norm: q, across: 0.0.into(), a: 0.0.into(), b: 0.0.into(), c: q }
+}
+
+pub(crate) struct Traced<'a> {
+    term: &'a Term,
+    tracer: &'a Tracer<'a>,
+    pub(crate) ensemble: Ensemble,
+    /// What it integrates over, if that takes a kernel of its own.
+    pub(crate) layout: Option<Layout>,
+}
+
+impl<'a> Traced<'a> {
+    /// With `spread`, even a fixed grid of sizes is shared out among the items.
+    pub(crate) fn new(
+        term: &'a Term,
+        tracer: &'a Tracer<'a>,
+        tolerance: f64,
+        spread: bool,
+    ) -> Self {
+        let ensemble = Ensemble::new(&term.form, tracer, (2.0 * (10.0 / tolerance).ln()).sqrt());
+        let sizes: Vec<Nodes> = ensemble.dimensions.iter().map(|d| d.nodes.clone()).collect();
+        let has_kernel = sizes.iter().any(|nodes| spread || matches!(nodes, Nodes::Gauss { .. }));
+        let outer = match ensemble.physics.symmetry() {
+            _ if ensemble.physics.powder(Real::column(plan::Q)).is_some() => {
+                has_kernel.then_some(Outer::Nothing)
+            }
+            Symmetry::Isotropic => has_kernel.then_some(Outer::Size),
+            Symmetry::Axial => Some(Outer::Polar(None)),
+            Symmetry::Wedge(angle) => Some(Outer::Polar(Some(angle))),
+        };
+        let layout = outer.map(|outer| Layout { outer, sizes, depth: 6.0 - tolerance.ln() });
+        Self { term, tracer, ensemble, layout }
+    }
+
+    fn physics(&self) -> &dyn Physics {
+        &*self.ensemble.physics
+    }
+
+    fn coupling(&self) -> Option<Coupling> {
+        self.term.structure.as_ref().map(|(_, coupling)| *coupling)
+    }
+
+    pub(crate) fn has_amplitude(&self) -> bool {
+        self.physics().amplitude(along(Real::column(plan::Q))).is_some()
+    }
+
+    /// The effective radius of one size. Zero if the mode chooses none.
+    pub(crate) fn radius(&self) -> Real {
+        self.term.radius_mode.checked_sub(1).map_or(0.0.into(), |mode| self.physics().radii()[mode])
+    }
+
+    /// The mean whole volume over the mean volume of material.
+    pub(crate) fn volume_ratio(&self) -> Real {
+        let [whole, shell] = [self.physics().volume(), self.physics().shell_volume()];
+        if whole == shell {
+            1.0.into()
+        } else {
+            self.ensemble.smooth_total(whole) / self.ensemble.smooth_total(shell)
+        }
+    }
+
+    /// The structure factor, for spheres of `radius` unless the mode leaves that to the user.
+    fn structure(&self, component: &Component, radius: Real) -> Box<dyn Physics> {
+        let value = |given: &crate::recipe::Given| match given.slot.name {
+            "radius_effective" if self.term.radius_mode > 0 => radius,
+            "volfraction" => {
+                self.tracer.trace(self.term.form.volume_fraction().unwrap_or(&given.value))
+                    * self.volume_ratio()
+            }
+            _ => self.tracer.trace(&given.value),
+        };
+        (component.definition.build)(
+            &component.slots.iter().map(|row| row.iter().map(value).collect()).collect::<Vec<_>>(),
+        )
+    }
+
+    fn mean_structure(&self) -> Option<Box<dyn Physics>> {
+        self.term
+            .structure
+            .as_ref()
+            .map(|(component, _)| self.structure(component, self.ensemble.mean(self.radius())))
+    }
+
+    /// What must hold of the central sizes and of the structure factor.
+    pub(crate) fn conditions(&self) -> Vec<Condition> {
+        let central = |condition: Condition| Condition {
+            margin: self.ensemble.central(condition.margin),
+            ..condition
+        };
+        let volume = Condition::above(self.physics().shell_volume(), 0.0, "a volume above zero");
+        let own = self.physics().conditions().into_iter().chain([volume]).map(central);
+        own.chain(self.mean_structure().iter().flat_map(|structure| structure.conditions()))
+            .collect()
+    }
+
+    /// How finely the central sizes' intensity must be sampled in `q`, as a distance.
+    pub(crate) fn bandwidth(&self) -> Real {
+        self.ensemble.central(self.physics().extent().whole)
+    }
+
+    /// What sets the orders of its rules.
+    pub(crate) fn demands(&self) -> Vec<Real> {
+        let own = self.physics().extent();
+        let whole = match (&self.term.structure, self.coupling()) {
+            (Some((component, _)), Some(Coupling::Local)) => {
+                own.whole + self.structure(component, self.radius()).extent().whole
+            }
+            _ => own.whole,
+        };
+        self.ensemble.demands(Extent { whole, ..own })
+    }
+
+    /// Whether the mean over directions at `q` is as accurate as promised.
+    pub(crate) fn converged(&self, q: Real) -> Bool {
+        let flag =
+            self.physics().powder(q).map_or(1.0.into(), |powder| powder.converged.select(1.0, 0.0));
+        self.ensemble.central(flag).is_nonzero()
+    }
+
+    /// Where the items of a kernel find the nodes of each size.
+    fn visits(&self) -> Vec<Visit> {
+        let visit = |(k, dimension): (usize, &crate::ensemble::Dimension)| match &dimension.nodes {
+            _ if k == 0
+                && self.layout.as_ref().is_some_and(|layout| layout.outer == Outer::Size) =>
+            {
+                Visit { axis: None, node: Real::column(plan::NODE), weight: 1.0.into() }
+            }
+            Nodes::Fixed(nodes) => Visit::each(nodes),
+            Nodes::Gauss { .. } => {
+                let [first, count] =
+                    [0, 1].map(|part| Real::column(plan::SIZES + 2 * k + part).to_u32());
+                let axis = Axis::new(count);
+                let [node, weight] =
+                    [0, 1].map(|part| Real::lookup(plan::RULES, (first + axis.index()) * 2 + part));
+                Visit { axis: Some(axis), node, weight }
+            }
+        };
+        self.ensemble.dimensions.iter().enumerate().map(visit).collect()
+    }
+
+    /// An item's share of `Σ w F²`, and of `Σ w F` if that is wanted or needed. The flag tells
+    /// whether single precision would do.
+    pub(crate) fn moments(&self, with_amplitude: bool) -> Result<(Vec<Real>, bool)> {
+        let (norm, name) = (Real::column(plan::Q), self.term.form.definition.name);
+        let (mut q, mut azimuth) = (along(norm), None);
+        if let Some(Layout { outer: Outer::Polar(wedge), .. }) = self.layout {
+            let across = Real::column(plan::ACROSS);
+            q = Q { norm, across, a: across, b: 0.0.into(), c: Real::column(plan::NODE) };
+            if let Some(wedge) = wedge {
+                let (axis, step) = (
+                    Axis::new(Real::column(plan::AZIMUTHS).to_u32()),
+                    Real::column(plan::AZIMUTHS).recip(),
+                );
+                let angle = (axis.index().to_f64() + 0.5) * (wedge * step);
+                (q.a, q.b, azimuth) =
+                    (across * angle.cos(), across * angle.sin(), Some((axis, step)));
+            }
+        }
+        let mut square = self
+            .physics()
+            .powder(norm)
+            .map_or_else(|| self.physics().intensity(q), |powder| powder.intensity);
+        if let Some((component, Coupling::Local)) = &self.term.structure {
+            let structure = self.structure(component, self.radius());
+            if structure
+                .conditions()
+                .iter()
+                .any(|condition| condition.margin.number().is_some_and(f64::is_nan))
+                || structure.intensity(along(norm)).has_nan()
+            {
+                let name = component.definition.name;
+                return Err(Error::Model(format!(
+                    "{name} has no local monodisperse form. Use structure_factor_mode 0 or 1."
+                )));
+            }
+            square = square * structure.intensity(along(norm));
+        }
+        let mut values = vec![square];
+        if with_amplitude || self.coupling() == Some(Coupling::Beta) {
+            let lacking = || {
+                Error::Model(format!(
+                    "{name} has no amplitude ⟨F⟩, which the beta form also needs."
+                ))
+            };
+            values.push(PER_CM.sqrt() * self.physics().amplitude(q).ok_or_else(lacking)?);
+        }
+        let (visits, mut is_sturdy) =
+            (self.visits(), self.has_amplitude() && self.coupling() != Some(Coupling::Local));
+        for value in &mut values {
+            let (total, may_cancel) = self.ensemble.total(*value, &visits);
+            *value = azimuth.map_or(total, |(axis, step)| axis.sum(total) * step);
+            is_sturdy &= !may_cancel;
+        }
+        Ok((values, is_sturdy && !self.physics().needs_double()))
+    }
+
+    /// The term's intensity at `q`, from the sums of its moments.
+    pub(crate) fn intensity(&self, q: Real, moments: &[Real]) -> Real {
+        let per_volume = self.ensemble.smooth_total(self.physics().shell_volume()).recip();
+        let (Some((component, coupling)), Some(structure)) =
+            (&self.term.structure, self.mean_structure())
+        else {
+            return moments[0] * per_volume;
+        };
+        let structure = structure.intensity(along(q));
+        let coupled = match coupling {
+            Coupling::Monodisperse => moments[0] * structure,
+            Coupling::Beta => {
+                moments[0]
+                    + moments[1].squared() / self.ensemble.smooth_total(1.0.into())
+                        * (structure - 1.0)
+            }
+            Coupling::Local => moments[0],
+        };
+        // A particle with a volume fraction of its own has applied it already.
+        let fraction =
+            component.volume_fraction().filter(|_| self.term.form.volume_fraction().is_none());
+        coupled * (per_volume * fraction.map_or(1.0.into(), |fraction| self.tracer.trace(fraction)))
+    }
+}

@@ -1,3 +1,35 @@
 //! Curves that assume no shape.
 
-super::models! {}
+mod terms;
+
+super::models! {
+    be_polyelectrolyte,
+    broad_peak,
+    correlation_length,
+    dab,
+    fractal,
+    fractal_core_shell,
+    gauss_lorentz_gel,
+    gaussian_peak,
+    gel_fit,
+    guinier,
+    guinier_porod,
+    line,
+    lorentz,
+    mass_fractal,
+    mass_surface_fractal,
+    mono_gauss_coil,
+    peak_lorentz,
+    poly_gauss_coil,
+    polymer_excl_volume,
+    porod,
+    power_law,
+    rpa,
+    spinodal,
+    star_polymer,
+    surface_fractal,
+    teubner_strey,
+    two_lorentzian,
+    two_power_law,
+    unified_power_rg,
+}

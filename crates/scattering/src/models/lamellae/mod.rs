@@ -1,3 +1,11 @@
 //! Sheets and their stacks.
 
-super::models! {}
+mod sheet;
+
+super::models! {
+    lamellar,
+    lamellar_hg,
+    lamellar_hg_stack_caille,
+    lamellar_stack_caille,
+    lamellar_stack_paracrystal,
+}

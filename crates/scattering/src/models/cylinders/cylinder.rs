@@ -1,3 +1,4 @@
+use super::rod::Rod;
 use crate::models::prelude::*;
 
 model! {
@@ -6,7 +7,19 @@ model! {
     /// `F = Δρ V · 2J₁(q⊥ R)/(q⊥ R) · sinc(q∥ L/2)`.
     ///
     /// Guinier and Fournet, *Small-Angle Scattering of X-Rays* (1955).
-    Cylinder("cylinder", angles = [60.0, 60.0], radii = ["equivalent volume sphere"]) {
+    Cylinder(
+        "cylinder",
+        angles = [60.0, 60.0],
+        radii = [
+            "excluded volume",
+            "equivalent volume sphere",
+            "radius",
+            "half length",
+            "half min dimension",
+            "half max dimension",
+            "half diagonal",
+        ],
+    ) {
         /// Of the cylinder
         sld: Real = sld(4.0),
         /// Of the solvent
@@ -18,24 +31,30 @@ model! {
     }
 }
 
+impl Cylinder {
+    fn rod(&self) -> Rod {
+        Rod { radius: self.radius, length: self.length }
+    }
+}
+
 impl Physics for Cylinder {
     fn symmetry(&self) -> Symmetry {
         Symmetry::Axial
     }
 
     fn amplitude(&self, q: Q) -> Option<Real> {
-        Some((self.sld - self.sld_solvent) * disc(q.across, self.radius) * slab(q.c, self.length))
+        Some((self.sld - self.sld_solvent) * self.rod().amplitude(q))
     }
 
     fn volume(&self) -> Real {
-        PI * self.radius.squared() * self.length
+        self.rod().volume()
     }
 
     fn extent(&self) -> Extent {
-        Extent::cylinder(2.0 * self.radius, self.length)
+        self.rod().extent()
     }
 
     fn radii(&self) -> Vec<Real> {
-        vec![ball_radius(self.volume())]
+        self.rod().radii()
     }
 }

@@ -32,11 +32,6 @@ pub(super) fn forward_factor(eta: Real, contact: Real) -> Real {
     ((1.0 + 2.0 * eta) / (1.0 - eta) - contact) / (1.0 - eta)
 }
 
-/// `1/S` of hard spheres in the Percus-Yevick closure, at `x = qR`.
-pub(super) fn hard_spheres(x: Real, eta: Real) -> Real {
-    core_factor(x, eta, 0.0.into()).norm_squared()
-}
-
 /// The contact value of `g(r)` for hard spheres in the Percus-Yevick closure.
 pub(super) fn hard_contact(eta: Real) -> Real {
     (1.0 + 0.5 * eta) / (1.0 - eta).squared()

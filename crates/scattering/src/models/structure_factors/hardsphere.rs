@@ -1,4 +1,4 @@
-use super::baxter::{hard_spheres, liquid_extent};
+use super::baxter::{core_factor, liquid_extent};
 use crate::models::prelude::*;
 
 model! {
@@ -18,7 +18,8 @@ model! {
 
 impl Physics for HardSphere {
     fn intensity(&self, q: Q) -> Real {
-        hard_spheres(q.norm * self.radius_effective, self.volfraction).recip()
+        let x = q.norm * self.radius_effective;
+        core_factor(x, self.volfraction, 0.0.into()).norm_squared().recip()
     }
 
     fn extent(&self) -> Extent {

@@ -53,7 +53,7 @@ impl Physics for StickyHardSphere {
     }
 
     fn conditions(&self) -> Vec<Condition> {
-        let stable = "stickiness is large enough that the fluid does not separate into two phases";
+        let stable = "a larger stickiness, or the fluid separates into two phases";
         vec![
             Condition::above(1.0, self.eta(), "volfraction < (1 - perturb)³"),
             Condition::above(self.stickiness, 0.0, "stickiness > 0"),

@@ -56,7 +56,7 @@ impl Physics for TwoYukawa {
     }
 
     fn conditions(&self) -> Vec<Condition> {
-        let stable = "the attraction (negative k1 or k2) is weak enough for a uniform fluid";
+        let stable = "a weaker attraction (negative k), or the fluid separates into two phases";
         vec![
             Condition::above(1.0, self.volfraction, "volfraction < 1"),
             Condition::above(self.z1, 0.0, "z1 > 0"),

@@ -65,8 +65,8 @@ def test_poly_gauss_coil_keeps_its_digits(ratio):
     np.testing.assert_allclose(found, exact(formula), rtol=1e-12)
 
 
-def test_poly_gauss_coil_is_the_mass_average_of_debye_functions():
-    masses = stats.gamma(3)  # By mass, for Mw/Mn = 1.5. The z-average is 4.
+def test_poly_gauss_coil_is_the_z_average_of_debye_functions():
+    masses = stats.gamma(4)  # By intensity, for Mn = 2, Mw = 3 and Mz = 4.
 
     def average(q):
         return integrate.quad(lambda m: masses.pdf(m) * float(debye((75 * q) ** 2 * m / 4)), 0, 60)[

@@ -1,5 +1,8 @@
 """Hessia fits physics models to data."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from hessia import _core, hardware, pdf
 from hessia.costs import Cost, GaussianConstraint, LeastSquares, UnbinnedNLL
 from hessia.errors import DataError, DeviceError, HessiaError, HessiaWarning, ModelError
@@ -11,6 +14,17 @@ from hessia.job import load_job
 from hessia.progress import set_progress
 from hessia.result import Result
 from hessia.symbols import Observable, Parameter
+
+if TYPE_CHECKING:
+    from hessia import sas
+else:
+
+    def __getattr__(name: str) -> object:
+        # Only those who use a domain wait for its import.
+        if name == "sas":
+            return import_module("hessia.sas")
+        raise AttributeError(f"module 'hessia' has no attribute '{name}'")
+
 
 __version__ = _core.VERSION
 
@@ -37,6 +51,7 @@ __all__ = [
     "load_job",
     "pdf",
     "read",
+    "sas",
     "set_progress",
     "set_threads",
     "threads",

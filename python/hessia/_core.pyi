@@ -1,6 +1,6 @@
 import os
 from collections.abc import Sequence
-from typing import Self, final
+from typing import Self, TypeAlias, final
 
 from typing_extensions import disjoint_base
 
@@ -96,6 +96,7 @@ class Pdf:
 @disjoint_base
 class Cost:
     parameters: list[Parameter]
+    limits: list[tuple[float, float]]
     devices: list[str]
     rows: int
     @staticmethod
@@ -169,6 +170,7 @@ class FitResult:
     at_limit: list[str]
     flat: list[str]
     warnings: list[str]
+    notes: list[str]
     devices: list[str]
     calls: tuple[int, int, int]
     covariance: Floats
@@ -187,3 +189,65 @@ class FitResult:
     def from_json(text: str) -> FitResult: ...
     @staticmethod
     def load(path: str | os.PathLike[str]) -> FitResult: ...
+
+_Smearing: TypeAlias = tuple[Floats | None, Floats | None, Floats | None]
+
+def sas_definitions() -> list[SasDefinition]: ...
+
+@final
+class SasSlot:
+    name: str
+    description: str
+    unit: str
+    default: float
+    limits: tuple[float, float]
+    dispersed: bool
+    whole: bool
+    row: tuple[int, str | None] | None
+
+@final
+class SasDefinition:
+    name: str
+    category: str
+    description: str
+    slots: list[SasSlot]
+    radii: list[str]
+
+@final
+class SasModel:
+    parameters: list[Parameter]
+    defaults: list[tuple[str, float]]
+    device: str
+    def __new__(
+        cls,
+        expression: str,
+        settings: Sequence[tuple[str, Expr | str | Sequence[float]]],
+        tolerance: float,
+        precision: str,
+        device: str,
+    ) -> Self: ...
+    def plain_intensity(self, q: object, values: object) -> tuple[Floats, list[float]] | None: ...
+    def intensity(
+        self, q: Floats, smearing: _Smearing, values: Sequence[float]
+    ) -> tuple[Floats, list[float]]: ...
+    def jacobian(self, q: Floats, smearing: _Smearing, values: Sequence[float]) -> Floats: ...
+    def amplitudes(
+        self, q: Floats, values: Sequence[float]
+    ) -> tuple[Floats, Floats, float, float, float]: ...
+    def means(self, values: Sequence[float]) -> list[tuple[str, float, float]]: ...
+    def profile(self, values: Sequence[float]) -> tuple[list[float], list[float]]: ...
+
+@final
+class ChiSquare(Cost):
+    def __new__(
+        cls,
+        model: SasModel,
+        columns: Sequence[Floats],
+        smearing: _Smearing,
+        name: str,
+        notes: Sequence[str],
+        q_range: tuple[float, float] | None,
+    ) -> Self: ...
+    def points(self) -> list[Floats]: ...
+    def predict(self, values: Sequence[float]) -> Floats: ...
+    def residuals(self, values: Sequence[float]) -> Floats: ...

@@ -78,8 +78,11 @@ class Cost(Immutable):
 
     @property
     def limits(self) -> list[tuple[float | None, float | None]]:
-        """The limits of the free parameters, as SciPy takes `bounds`."""
-        return [parameter.limits for parameter in self._free]
+        """The limits of the free parameters, within the model's own, as SciPy takes `bounds`."""
+        return [
+            (None if low == -np.inf else low, None if high == np.inf else high)
+            for low, high in self._handle.limits
+        ]
 
     @property
     def device(self) -> str:
@@ -126,7 +129,7 @@ class Cost(Immutable):
     @property
     def _parameters(self) -> dict[str, tuple[float, float]]:
         """Where iminuit looks for names and limits."""
-        return {parameter.name: parameter._handle.limits for parameter in self._free}
+        return dict(zip(self.names, self._handle.limits, strict=True))
 
     def _sequence(self, values: object) -> list[float]:
         found = vector([values] if is_number(values) else values, "the values")

@@ -1,36 +1,23 @@
 """Drawing a result. The numbers come from the engine."""
 
-import os
 from collections.abc import Iterator
-from math import ceil, sqrt
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from hessia import _core
+from hessia import _core, figures
 from hessia.arguments import Floats, flag, is_number, vector, whole
 from hessia.costs import LeastSquares, UnbinnedNLL
-from hessia.errors import DataError, ModelError, listing, shortened
-from hessia.files import replacing
+from hessia.errors import ModelError, listing
+from hessia.figures import BLUE, COLOURS, MOST_ERROR_BARS, MOST_PANELS, PLAIN, Target, dots
 from hessia.result import Result
+from hessia.sas import plotting as scattering
 from hessia.symbols import Observable, name_of
 
-_MOST_PANELS = 36
 _MOST_LABELS = 10
-_MOST_ERROR_BARS = 2000
-
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-_TOTAL = "#0072B2"
-_COLOURS = ("#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 _DASHES = ("--", "-.", ":")
-
-# Users' names may hold `$` or `_`, and are never mathematics.
-_PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 class _View(NamedTuple):
@@ -43,21 +30,15 @@ class _View(NamedTuple):
     observable: Observable | None
 
 
-def plot(
-    result: Result, path: str | os.PathLike[str] | None, observable: object, bins: object, log: bool
-) -> Figure:
+def plot(result: Result, path: Target, observable: object, bins: object, log: bool) -> Figure:
     """Do the work of `Result.plot`."""
     log = flag(log, "log")
-    formats = FigureCanvasBase.get_supported_filetypes()
-    if path is not None and Path(path).suffix[1:].lower() not in formats:
-        endings = ", ".join(f".{ending}" for ending in formats)
-        raise DataError(f"cannot write {path}: its name must end in one of {endings}.")
-    views = _chosen(list(_views(result)), observable)
+    figures.check_format(path)
+    views, groups = _chosen(list(_views(result)), scattering.panels_of(result), observable)
     panels = [_numbers(view, bins) for view in views]
 
-    columns = len(views) if len(views) <= 3 else ceil(sqrt(len(views)))
-    rows = ceil(len(views) / columns)
-    figure = _figure((6.4 * columns, 5.2 * rows), shown=path is None)
+    rows, columns = figures.arrangement(len(views) + len(groups))
+    figure = figures.new_figure((6.4 * columns, scattering.height(groups) * rows), path)
     grid = figure.add_gridspec(2 * rows, columns, height_ratios=[3.5, 1] * rows, hspace=0)
     for place, (view, panel) in enumerate(zip(views, panels, strict=True)):
         row, column = divmod(place, columns)
@@ -68,24 +49,12 @@ def plot(
         _draw_pulls(bottom, panel)
         _label(top, bottom, view, panel)
     figure.align_ylabels()
+    for place, curves in enumerate(groups, len(views)):
+        row, column = divmod(place, columns)
+        scattering.draw(figure, grid[2 * row : 2 * row + 2, column], curves)
     if not result.valid:
-        figure.suptitle("This fit is NOT VALID", color=_COLOURS[0], fontweight="bold")
-    if path is not None:
-        with replacing(path) as draft:
-            figure.savefig(draft, dpi=150)
-    return figure
-
-
-def _figure(size: tuple[float, float], *, shown: bool) -> Figure:
-    if not shown:
-        return Figure(figsize=size, layout="constrained")
-    from matplotlib import pyplot
-
-    figure = pyplot.figure(figsize=size, layout="constrained")
-    # A notebook would show it twice: as an open figure, and as the cell's value.
-    if "inline" in matplotlib.get_backend():
-        pyplot.close(figure)
-    return figure
+        figure.suptitle("This fit is NOT VALID", color=COLOURS[0], fontweight="bold")
+    return figures.save(figure, path)
 
 
 def _views(result: Result) -> Iterator[_View]:
@@ -98,19 +67,22 @@ def _views(result: Result) -> Iterator[_View]:
             yield _View(cost, values, title, axis, observable)
 
 
-def _chosen(views: list[_View], observable: object) -> list[_View]:
-    if not views:
+def _chosen(
+    views: list[_View], groups: list[list[scattering.Curve]], observable: object
+) -> tuple[list[_View], list[list[scattering.Curve]]]:
+    if not (views or groups):
         raise ModelError("this fit has no data to plot.")
     if observable is not None:
         name = name_of(observable, "the observable")
         names = [None if view.observable is None else view.observable.name for view in views]
+        known = listing(dict.fromkeys(filter(None, [*names, "q" if groups else None])))
         views = [view for view, own in zip(views, names, strict=True) if own == name]
-        if not views:
-            known = listing(dict.fromkeys(filter(None, names)))
+        groups = groups if name == "q" else []
+        if not (views or groups):
             raise ModelError(f'there is no observable "{name}" to plot. The fit has: {known}.')
-    if len(views) > _MOST_PANELS:
-        raise ModelError(f"a plot holds {_MOST_PANELS} panels, and this fit has {len(views)}.")
-    return views
+    if (count := len(views) + len(groups)) > MOST_PANELS:
+        raise ModelError(f"a plot holds {MOST_PANELS} panels, and this fit has {count}.")
+    return views, groups
 
 
 def _numbers(view: _View, bins: object) -> _core.Panel:
@@ -127,16 +99,10 @@ def _centres(panel: _core.Panel) -> Floats:
     return (panel.low + panel.high) / 2
 
 
-def _dots(count: int) -> dict[str, Any]:
-    if count > _MOST_ERROR_BARS:
-        return {"marker": ".", "linestyle": "", "markersize": 1, "alpha": 0.4, "rasterized": True}
-    return {"marker": "o", "linestyle": "", "markersize": 3.5 if count <= 60 else 2.5}
-
-
 def _draw_data(axes: Axes, panel: _core.Panel, log: bool) -> None:
-    has_bars = panel.above.any() and (panel.width or len(panel.y) <= _MOST_ERROR_BARS)
+    has_bars = panel.above.any() and (panel.width or len(panel.y) <= MOST_ERROR_BARS)
     errors = (panel.below, panel.above) if has_bars else None
-    style = _dots(len(panel.y))
+    style = dots(len(panel.y))
     axes.errorbar(_centres(panel), panel.y, errors, color="black", elinewidth=0.8, **style)
     if log:
         if not (panel.y > 0).any():
@@ -148,23 +114,18 @@ def _draw_data(axes: Axes, panel: _core.Panel, log: bool) -> None:
 
 def _draw_model(axes: Axes, panel: _core.Panel, log: bool) -> None:
     if len(panel.curve_x):
-        (total,) = axes.plot(panel.curve_x, panel.curve_y, color=_TOTAL, linewidth=1.8, zorder=3)
+        (total,) = axes.plot(panel.curve_x, panel.curve_y, color=BLUE, linewidth=1.8, zorder=3)
     else:
-        style: dict[str, Any] = {**_dots(len(panel.y)), "marker": "x"}
-        (total,) = axes.plot(_centres(panel), panel.expected, color=_TOTAL, **style)
+        style: dict[str, Any] = {**dots(len(panel.y)), "marker": "x"}
+        (total,) = axes.plot(_centres(panel), panel.expected, color=BLUE, **style)
     entries: list[tuple[str, Any]] = [("Data", axes.containers[0]), ("Fit", total)]
     for k, (label, curve) in enumerate(panel.components):
-        style = {"color": _COLOURS[k % len(_COLOURS)], "linestyle": _DASHES[k % len(_DASHES)]}
+        style = {"color": COLOURS[k % len(COLOURS)], "linestyle": _DASHES[k % len(_DASHES)]}
         (line,) = axes.plot(panel.curve_x, curve, linewidth=1.4, zorder=1.5, **style)
         if len(panel.components) <= _MOST_LABELS:
             entries.append((label, line))
     # The search for the best place is slow among many points.
-    place: Any = "best" if len(panel.y) <= _MOST_ERROR_BARS else "upper right"
-    handles = [handle for _, handle in entries]
-    # Matplotlib would drop a label that begins with an underscore.
-    legend = axes.legend(handles, ["-"] * len(handles), loc=place, frameon=False)
-    for text, (label, _) in zip(legend.get_texts(), entries, strict=True):
-        text.set(text=shortened(label, 40), **_PLAIN)
+    figures.add_legend(axes, entries, "best" if len(panel.y) <= MOST_ERROR_BARS else "upper right")
 
     if panel.width:
         highest = np.nanmax([*(panel.y + panel.above), *panel.curve_y])
@@ -179,31 +140,27 @@ def _draw_model(axes: Axes, panel: _core.Panel, log: bool) -> None:
 
 def _draw_pulls(axes: Axes, panel: _core.Panel) -> None:
     pulls = panel.pulls
-    axes.axhline(0, color=_TOTAL, linewidth=1)
+    axes.axhline(0, color=BLUE, linewidth=1)
     if panel.above.any():
-        reach = max(3.5, 1.15 * np.abs(pulls[np.isfinite(pulls)]).max(initial=0))
-        pulls = np.clip(pulls, -reach, reach)
-        axes.axhspan(-2, 2, color=_TOTAL, alpha=0.1, linewidth=0, zorder=0)
-        axes.set_ylim(-reach, reach)
-        axes.locator_params(axis="y", nbins=4, integer=True)
+        pulls = figures.frame_pulls(axes, pulls)
     axes.set_ylabel("Pull" if panel.above.any() else "Residual")
     if panel.width:
         axes.bar(panel.low, pulls, panel.high - panel.low, align="edge", color="0.35")
     else:
-        axes.plot(panel.low, pulls, color="black", **_dots(len(pulls)))
+        axes.plot(panel.low, pulls, color="black", **dots(len(pulls)))
 
 
 def _label(top: Axes, bottom: Axes, view: _View, panel: _core.Panel) -> None:
     name, unit = "Point", ""
     if view.observable is not None:
         name, unit = view.observable.name, view.observable.unit
-    bottom.set_xlabel(f"{name} [{unit}]" if unit else name, **_PLAIN)
+    bottom.set_xlabel(f"{name} [{unit}]" if unit else name, **PLAIN)
     if isinstance(view.cost, LeastSquares):
-        top.set_ylabel(view.cost._measured, **_PLAIN)
+        top.set_ylabel(view.cost._measured, **PLAIN)
     else:
         noun = "Weighted events" if panel.weighted else "Events"
-        top.set_ylabel(f"{noun} / {panel.width:.3g} {unit}".rstrip(), **_PLAIN)
-    top.set_title(view.title, **_PLAIN)
+        top.set_ylabel(f"{noun} / {panel.width:.3g} {unit}".rstrip(), **PLAIN)
+    top.set_title(view.title, **PLAIN)
     top.tick_params(labelbottom=False)
     top.xaxis.get_offset_text().set_visible(False)
     for axes in (top, bottom):

@@ -138,6 +138,11 @@ class Result:
         return self._handle.warnings
 
     @property
+    def notes(self) -> list[str]:
+        """Facts that go with the result, such as what a model left at its defaults."""
+        return self._handle.notes
+
+    @property
     def chi2(self) -> float | None:
         """Twice the cost for least squares, and otherwise `None`."""
         return self._handle.chi2
@@ -220,8 +225,9 @@ class Result:
     ) -> Figure:
         """Draw the data, the model with its components, and the pulls.
 
-        There is a panel for each observable of each data set. A notebook shows the figure as a
-        cell's value. In a script, give `path`, or else call `matplotlib.pyplot.show`.
+        There is a panel for each observable of each data set. Scattering curves share one, whose
+        axes are always logarithmic. A notebook shows the figure as a cell's value. In a script,
+        give `path`, or else call `matplotlib.pyplot.show`.
 
         Args:
             path: A file to write, whose extension chooses the format.

@@ -43,7 +43,7 @@ impl Cost {
     }
 }
 
-/// Values run over all parameters, and derivatives over the free ones.
+/// Values run over all parameters, and limits and derivatives over the free ones.
 #[pymethods]
 impl Cost {
     #[staticmethod]
@@ -75,6 +75,12 @@ impl Cost {
     #[getter]
     fn parameters(&self) -> Vec<Parameter> {
         Parameter::all(self.0.parameters())
+    }
+
+    #[getter]
+    fn limits(&self) -> Vec<(f64, f64)> {
+        let limits = self.0.limits();
+        self.free().map(|i| limits[i]).collect()
     }
 
     #[getter]

@@ -12,6 +12,7 @@ mod expression;
 mod pdf;
 mod plot;
 mod result;
+mod sas;
 
 use pyo3::prelude::*;
 
@@ -26,6 +27,7 @@ mod _core {
         pdf::Pdf,
         plot::Panel,
         result::FitResult,
+        sas::{ChiSquare, SasDefinition, SasModel, SasSlot, sas_definitions},
     };
 
     #[pymodule_export]

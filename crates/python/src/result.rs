@@ -101,6 +101,11 @@ impl FitResult {
     }
 
     #[getter]
+    fn notes(&self) -> &[String] {
+        &self.found.notes
+    }
+
+    #[getter]
     fn devices(&self) -> &[String] {
         &self.found.devices
     }

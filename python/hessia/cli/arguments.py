@@ -32,6 +32,18 @@ A job file:
 The exit code is 0 for a valid fit, 1 for an invalid one and 2 for bad input.
 """
 
+_SAS_EXAMPLE = """\
+For example:
+
+  hessia sas run*.xml sphere radius=50:10:100 radius_pd=0.1:0: scale=0.01:: sld=1 --csv fits.csv
+
+start:low:high is fitted, and either limit may be empty. A bare number is fixed. `hessia models`
+lists the models, and `hessia models NAME` the parameters of one.
+
+Each curve is fitted by itself. The exit code is the worst of them: 0 for a valid fit, 1 for an
+invalid one and 2 for bad input.
+"""
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -48,9 +60,13 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         declare(commands.add_parser(name, help=summary, description=summary, allow_abbrev=False))
 
     arguments, unknown = parser.parse_known_args(argv)
+    if arguments.command == "sas":
+        # argparse ends a list of words at the first option.
+        while unknown and not unknown[0].startswith("-"):
+            arguments.words.append(unknown.pop(0))
     if unknown:
         owner = commands.choices.get(arguments.command, parser)
-        hint = suggestion(unknown[0].split("=")[0], re.findall(r"--[a-z]+", owner.format_help()))
+        hint = suggestion(unknown[0].split("=")[0], re.findall(r"--[a-z-]+", owner.format_help()))
         parser.exit(2, f'hessia: error: unexpected "{unknown[0]}".{hint or _see_help(owner)}\n')
     if arguments.command is None:
         parser.exit(2, parser.format_help())
@@ -77,8 +93,26 @@ def _whole(least: int, most: int) -> Callable[[str], int]:
     return convert
 
 
+def _span(text: str) -> tuple[float | None, float | None]:
+    try:
+        low, high = (float(end) if end else None for end in text.split(":"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f'"{shortened(text)}" is not LOW:HIGH, such as 0.01:0.3 or :0.3'
+        ) from None
+    return low, high
+
+
+def _entry(text: str) -> str | int:
+    return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else text
+
+
 def _job(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("job", type=Path, metavar="JOB.toml", help="the job file")
+    _hardware(parser)
+
+
+def _hardware(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--device", default="auto", metavar="D", help="auto (default), cpu, cuda[:n] or opencl[:n]"
     )
@@ -141,13 +175,30 @@ def _sample(parser: argparse.ArgumentParser) -> None:
     _job(parser)
 
 
+def _sas(parser: argparse.ArgumentParser) -> None:
+    """Fit a small-angle scattering model to each of many files."""
+    parser.usage = "%(prog)s FILE... MODEL [NAME=VALUE...] [options]"
+    parser.epilog, parser.formatter_class = _SAS_EXAMPLE, argparse.RawDescriptionHelpFormatter
+    add = parser.add_argument
+    add("words", nargs="*", help=argparse.SUPPRESS)
+    add("--q-unit", metavar="UNIT", help="the files' unit of q, such as 1/nm or 1/A")
+    add("--entry", type=_entry, metavar="E", help="one entry, by name or from 0 (default: all)")
+    add("--q-range", type=_span, metavar="LOW:HIGH", help="the q to fit, in 1/A")
+    add("--csv", type=Path, metavar="FILE", help="save the table")
+    add("--json", type=Path, metavar="FILE", help="save the results (- prints them instead)")
+    add("--plot", type=Path, metavar="FILE", help="plot the fits, as .png, .pdf or .svg")
+    add("--tolerance", type=float, default=1e-5, metavar="T", help="of integrals (default: 1e-5)")
+    add("--precision", choices=("f64", "f32"), default="f64", help="default: f64")
+    _hardware(parser)
+
+
 def _devices(parser: argparse.ArgumentParser) -> None:
     """List the devices, and say why any are unavailable."""
 
 
 def _models(parser: argparse.ArgumentParser) -> None:
-    """List the shapes that a model can use, or describe one."""
-    parser.add_argument("name", nargs="?", metavar="NAME", help="a shape, such as CrystalBall")
+    """List the shapes and the scattering models, or describe one."""
+    parser.add_argument("name", nargs="?", metavar="NAME", help="such as CrystalBall or cylinder")
 
 
-_COMMANDS = {"fit": _fit, "sample": _sample, "devices": _devices, "models": _models}
+_COMMANDS = {"fit": _fit, "sas": _sas, "sample": _sample, "devices": _devices, "models": _models}

@@ -4,13 +4,11 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from hessia import Result, fit
-from hessia.cli.outputs import check_outputs, inputs_of
+from hessia.cli.outputs import PLOT_ENDINGS, check_outputs, inputs_of
 from hessia.cli.terminal import Exit, complain, say
 from hessia.errors import HessiaError
 from hessia.files.writing import check_ending
 from hessia.job.loading import Job, read_job
-
-_PLOT_ENDINGS = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
 
 
 def run(arguments: Namespace) -> Exit:
@@ -20,7 +18,7 @@ def run(arguments: Namespace) -> Exit:
     intervals = job.intervals if arguments.intervals is None else arguments.intervals or job.free
     job.check_intervals(intervals)
     if arguments.plot:
-        check_ending(arguments.plot, _PLOT_ENDINGS)
+        check_ending(arguments.plot, PLOT_ENDINGS)
     piped = str(arguments.json) == "-"
     json = None if piped else arguments.json
     check_outputs([path for path in (json, arguments.plot) if path], inputs_of(written, job))

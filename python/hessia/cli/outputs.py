@@ -8,6 +8,8 @@ from hessia.errors import DataError
 from hessia.files.writing import check_writable
 from hessia.job.loading import Job
 
+PLOT_ENDINGS = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
+
 
 def inputs_of(*jobs: Job) -> dict[Path, str]:
     """Map the files that jobs read to what they are."""

@@ -1,7 +1,7 @@
 """Job files: a fit written in TOML.
 
 `document` reads the file into `Section`s, which check keys and types. `symbols` makes the
-parameters and observables, `data` describes the files, and each kind of model in `models` makes a
+parameters and observables, `data` describes the files, and each of the `kinds` of model makes a
 cost of them. `loading` joins these into a `Job`, and checks it all before any data are read.
 """
 

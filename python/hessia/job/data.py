@@ -15,7 +15,8 @@ from hessia.files.reading import expand
 from hessia.files.source import ListColumnError
 from hessia.job.document import Section
 
-KEYS = ("file", "tree", "cut", "weights", "names", "skip", "flatten", "drop_missing")
+COLUMN_KEYS = ("file", "tree", "cut", "weights", "names", "skip", "flatten", "drop_missing")
+CURVE_KEYS = ("file", "entry", "q_unit", "q_range")
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,14 @@ class Data:
     skip: int | None
     flatten: str | None
     drop_missing: bool
+    entry: str | int | None
+    q_unit: str | None
+    q_range: tuple[float, float] | None
 
     @classmethod
     def of(cls, section: Section, folder: Path) -> "Data":
         """Check the table, without touching its files."""
+        is_named = isinstance(section.entries.get("entry"), str)
         return cls(
             section,
             folder,
@@ -47,6 +52,9 @@ class Data:
             skip=section.count("skip"),
             flatten=section.text("flatten"),
             drop_missing=section.flag("drop_missing"),
+            entry=section.text("entry") if is_named else section.count("entry"),
+            q_unit=section.text("q_unit"),
+            q_range=section.pair("q_range") if "q_range" in section else None,
         )
 
     @property
@@ -64,8 +72,8 @@ class Data:
                 files += expand(pattern, self.folder)
         return files
 
-    def read(self, columns: Sequence[str]) -> Table:
-        """Load these columns and the weights. If a column holds lists, each element is a row."""
+    def files(self) -> list[Path]:
+        """List the files, all of which must exist."""
         if not self.patterns:
             self.section.require("file", 'file = "events.csv"')
         with self.section.blame("file"):
@@ -74,6 +82,11 @@ class Data:
             if count > 1:
                 message = f"{self.section.where('file')}: {file} is counted {count} times."
                 warnings.warn(message, HessiaWarning, stacklevel=2)
+        return files
+
+    def read(self, columns: Sequence[str]) -> Table:
+        """Load these columns and the weights. If a column holds lists, each element is a row."""
+        files = self.files()
         with self.section.blame():
             try:
                 return self._load(files, columns, self.flatten)

@@ -164,6 +164,13 @@ class Section:
             self.expected(key, "a finite number")
         return value
 
+    def numbers(self, key: str) -> list[float]:
+        """Get a list of numbers that is known to be present."""
+        value = self.entries[key]
+        if not (isinstance(value, list) and all(map(_is_number, value))):
+            self.expected(key, "a list of numbers, such as [40, 50, 60]")
+        return list(map(float, value))
+
     def pair(self, key: str) -> tuple[float, float]:
         """Get `[low, high]`, which is unbounded if it is absent."""
         pair = _pair(self.entries.get(key, [-math.inf, math.inf]))

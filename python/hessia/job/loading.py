@@ -7,10 +7,10 @@ from pathlib import Path
 
 from hessia.costs import Cost, GaussianConstraint
 from hessia.errors import ModelError, listing, suggestion
-from hessia.job import data, models
+from hessia.job import kinds
 from hessia.job.data import Data
 from hessia.job.document import Section, read_document
-from hessia.job.models import Model, make_model
+from hessia.job.models import Model
 from hessia.job.symbols import Observables, Parameters, Scope, refuse_unused
 from hessia.symbols import Parameter
 
@@ -20,8 +20,8 @@ _JOB_KEYS = ("version", "intervals", "data", "observables", "parameters", "model
 _FIT_KEYS = ("name", "data", "observables", "model")
 # In TOML a key falls into the table above it, so a right key is often in the wrong place.
 _HOMES = {
-    **dict.fromkeys(data.KEYS, "in [data]"),
-    **dict.fromkeys(models.KEYS, "in [model]"),
+    **dict.fromkeys(kinds.DATA_KEYS, "in [data]"),
+    **dict.fromkeys(kinds.KEYS, "in [model]"),
     **dict.fromkeys(["version", "intervals"], "at the top of the file, before any table"),
     "parameters": "in the one [parameters] table that all fits share",
     "column": "in an entry of [observables]",
@@ -130,13 +130,10 @@ def _fits(document: Section) -> list[Section]:
 def _part(fit: Section, scope: Scope, number: str, folder: Path) -> Part:
     fit.require("model", f'[{"fit." if fit.path else ""}model] with pdf = "Gaussian(x, mu, sigma)"')
     data_section, model_section = fit.section("data"), fit.section("model")
-    data_section.allow(data.KEYS, _HOMES)
-    model_section.allow(models.KEYS, _HOMES)
-    return Part(
-        fit.text("name") or number,
-        make_model(model_section, scope),
-        Data.of(data_section, folder),
-    )
+    data_section.allow(kinds.DATA_KEYS, _HOMES)
+    model = kinds.make_model(model_section, scope, _HOMES)
+    data_section.allow(model.data_keys)
+    return Part(fit.text("name") or number, model, Data.of(data_section, folder))
 
 
 def _intervals(document: Section, job: Job) -> list[str]:

@@ -1,4 +1,4 @@
-"""The kinds of `[model]`. Another kind is a subclass of `Model` and an entry in `KINDS`."""
+"""What every kind of `[model]` does, and the kinds that read columns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -8,10 +8,9 @@ from typing import ClassVar
 import numpy as np
 
 from hessia.costs import Cost, LeastSquares, UnbinnedNLL
-from hessia.errors import listing
 from hessia.expressions import Expression
 from hessia.files.source import Array
-from hessia.job.data import Data
+from hessia.job.data import COLUMN_KEYS, Data
 from hessia.job.document import Section
 from hessia.job.symbols import Scope
 from hessia.pdf import Pdf
@@ -22,6 +21,9 @@ class Model(ABC):
 
     # The first key marks a table as of this kind.
     keys: ClassVar[tuple[str, ...]]
+    data_keys: ClassVar[tuple[str, ...]] = COLUMN_KEYS
+    # Whether it takes further keys, which it checks itself.
+    has_own_keys: ClassVar[bool] = False
 
     def __init__(self, section: Section, scope: Scope) -> None:
         self.section = section
@@ -114,17 +116,3 @@ class Curve(Model):
                 device=device,
                 drop_missing=data.drop_missing,
             )
-
-
-KINDS: tuple[type[Model], ...] = (Events, Curve)
-KEYS = tuple(key for kind in KINDS for key in kind.keys)
-
-
-def make_model(section: Section, scope: Scope) -> Model:
-    """Make the kind of model whose mark a table has."""
-    kinds = [kind for kind in KINDS if kind.keys[0] in section]
-    if len(kinds) != 1:
-        marks = listing(kind.keys[0] for kind in KINDS)
-        section.fail("", f"give exactly one of the keys {marks}.")
-    section.allow(kinds[0].keys)
-    return kinds[0](section, scope)

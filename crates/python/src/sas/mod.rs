@@ -1,0 +1,27 @@
+//! Small-angle scattering.
+
+mod catalogue;
+mod chi_square;
+mod model;
+
+pub use catalogue::{SasDefinition, SasSlot, sas_definitions};
+pub use chi_square::ChiSquare;
+pub use model::SasModel;
+
+use hessia::sas::Resolution;
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+
+type Widths<'py> = Option<PyReadonlyArray1<'py, f64>>;
+
+/// `dq`, `slit_length` and `slit_width`.
+#[derive(Default, FromPyObject)]
+pub struct Smearing<'py>(Widths<'py>, Widths<'py>, Widths<'py>);
+
+impl Smearing<'_> {
+    fn resolution(&self) -> PyResult<Resolution<'_>> {
+        let [dq, length, width] =
+            [&self.0, &self.1, &self.2].map(|w| w.as_ref().map(|w| w.as_slice()).transpose());
+        Ok(Resolution { dq: dq?, slit_length: length?, slit_width: width? })
+    }
+}

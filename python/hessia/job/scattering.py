@@ -1,0 +1,55 @@
+"""A `[model]` of small-angle scattering."""
+
+from typing import Any
+
+from hessia import sas
+from hessia.costs import Cost
+from hessia.expressions import Expression
+from hessia.job.data import CURVE_KEYS, Data
+from hessia.job.document import Section
+from hessia.job.models import Model
+from hessia.job.symbols import Scope
+
+
+class Scattering(Model):
+    """A scattering model, fitted to curves by χ². Its other keys are those of `sas.Model`."""
+
+    keys = ("sas", "tolerance", "precision")
+    data_keys = CURVE_KEYS
+    has_own_keys = True
+
+    def __init__(self, section: Section, scope: Scope) -> None:
+        super().__init__(section, scope)
+        self.expression = section.text("sas") or ""
+        keys = [key for key in section.entries if key != "sas"]
+        self.settings = {key: _setting(section, key, scope) for key in keys}
+        self._model("cpu")
+
+    def cost(self, data: Data, device: str) -> Cost:
+        """Make half the χ², summed over the files."""
+        model, costs = self._model(device), []
+        for file in data.files():
+            with self.section.blame(data=data.section):
+                curve = sas.load(file, data.entry, data.q_unit)
+                costs.append(sas.ChiSquare(model, curve, data.q_range))
+        return sum(costs[1:], start=costs[0])
+
+    def _model(self, device: str) -> sas.Model:
+        with self.section.blame():
+            return sas.Model(self.expression, device=device, **self.settings)
+
+
+def _setting(section: Section, key: str, scope: Scope) -> Any:
+    value = section.entries[key]
+    if key == "precision" or key.endswith("_pd_type"):
+        return section.text(key)
+    if key.endswith(("_pd_values", "_pd_weights")):
+        return section.numbers(key)
+    if isinstance(value, dict):
+        section.fail(key, f'define it in [parameters], and write {key} = "{key}" here.')
+    if not isinstance(value, str):
+        return section.number(key)
+    found = scope.evaluate(section, key)
+    if not isinstance(found, Expression | int | float):
+        section.expected(key, "a number, a parameter's name or a formula")
+    return found

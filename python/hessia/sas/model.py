@@ -1,0 +1,218 @@
+"""Scattering models."""
+
+from __future__ import annotations
+
+import os
+import textwrap
+import warnings
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hessia import _core
+from hessia.arguments import Floats, Immutable, floats, is_number, number, text, vector
+from hessia.errors import HessiaWarning, listing
+from hessia.expressions import Expression, Operand, operand
+from hessia.sas.arrays import flat, smearing
+from hessia.symbols import Parameter, Symbols, wrapped
+from hessia.values import Values, point
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Amplitudes(NamedTuple):
+    """Averages over orientations and sizes: `⟨F⟩` and `⟨F²⟩` at each q, then three numbers."""
+
+    mean: Floats
+    mean_square: Floats
+    radius_effective: float
+    shell_volume: float
+    volume_ratio: float
+
+
+class Mean(NamedTuple):
+    """The mean of a size, with each particle counted once, and weighted by its volume."""
+
+    number: float
+    volume: float
+
+
+class Profile(NamedTuple):
+    """Distances in Å, and the scattering length density at each. A step repeats its distance."""
+
+    distance: Floats
+    sld: Floats
+
+
+class Model(Immutable):
+    """An intensity in 1/cm as a function of q in 1/Å, under sasmodels' names and defaults.
+
+    Args:
+        expression: One of `sas.models()`, or several joined: `P@S` applies a structure factor,
+            and `a+b` and `a*b` give the parameters the prefixes `A_`, `B_` and so on.
+        tolerance: The relative error allowed in the averages over orientation, size and resolution.
+        precision: `"f64"`, or `"f32"` for single precision wherever that is safe.
+        device: `"auto"`, `"cpu"`, `"cuda[:n]"` or `"opencl[:n]"`.
+        parameters: A number is fixed, and a `Parameter` or an expression is fitted. A size `p`
+            takes a relative width `p_pd`, with `p_pd_type`, `p_pd_nsigma` and `p_pd_n`, or else
+            `p_pd_type="array"` with `p_pd_values` and `p_pd_weights`.
+    """
+
+    def __init__(
+        self,
+        expression: str,
+        *,
+        tolerance: float = 1e-5,
+        precision: str = "f64",
+        device: str = "auto",
+        **parameters: Operand | str | ArrayLike,
+    ) -> None:
+        self._expression = text(expression, "the name of the model")
+        self._tolerance = number(tolerance, "tolerance")
+        settings = [(name, _setting(value, name)) for name, value in parameters.items()]
+        options = self._tolerance, text(precision, "precision"), text(device, "device")
+        self._handle = _core.SasModel(expression, settings, *options)
+        self._symbols = self._handle.parameters
+        self._settings = parameters
+
+    @property
+    def expression(self) -> str:
+        """Its name, such as `sphere@hardsphere`."""
+        return self._expression
+
+    @cached_property
+    def parameters(self) -> Symbols[Parameter]:
+        """The `Parameter` objects that it depends on, free and fixed."""
+        return wrapped(Parameter, self._symbols)
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the free parameters."""
+        return [parameter.name for parameter in self._symbols if not parameter.fixed]
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        """What was not given, with the value that it therefore has."""
+        return dict(self._handle.defaults)
+
+    @property
+    def device(self) -> str:
+        """The device that last evaluated it, such as `cpu` or `cuda:0`."""
+        return self._handle.device
+
+    def intensity(
+        self,
+        q: ArrayLike,
+        *,
+        dq: ArrayLike | None = None,
+        slit_length: ArrayLike | None = None,
+        slit_width: ArrayLike | None = None,
+        values: Values = None,
+    ) -> Floats:
+        """Compute the intensity, in the shape of `q`. A q that misses the tolerance is a warning.
+
+        Args:
+            q: A number, or an array of any shape.
+            dq: One σ of a pinhole's Gaussian, which is cut at -2.5σ and +3σ.
+            slit_length: The reach of a slit across q. Like `dq`, one number or one for each q.
+            slit_width: Its reach along q, to each side.
+            values: A mapping or a `Result`. Parameters that it lacks keep their starting values.
+        """
+        is_sharp = dq is None and slit_length is None and slit_width is None
+        if is_sharp and (outcome := self._handle.plain_intensity(q, values)):
+            found, missed = outcome
+        else:
+            at = floats(q, "q")
+            widths = smearing(at.shape, dq, slit_length, slit_width)
+            found, missed = self._handle.intensity(flat(at), widths, point(values, self._symbols))
+            found = _shaped(found, at)
+        if missed:
+            warnings.warn(self._missed(missed), HessiaWarning, stacklevel=2)
+        return found
+
+    def jacobian(
+        self,
+        q: ArrayLike,
+        values: Values = None,
+        *,
+        dq: ArrayLike | None = None,
+        slit_length: ArrayLike | None = None,
+        slit_width: ArrayLike | None = None,
+    ) -> Floats:
+        """Compute the exact derivatives of `intensity`, with a column for each of `names`."""
+        at = np.atleast_1d(floats(q, "q"))
+        widths = smearing(at.shape, dq, slit_length, slit_width)
+        found = self._handle.jacobian(flat(at), widths, point(values, self._symbols))
+        return found.reshape(*at.shape, found.shape[1])
+
+    def amplitudes(self, q: ArrayLike, values: Values = None) -> Amplitudes:
+        """Compute `⟨F⟩`, `⟨F²⟩`, the effective radius, the shell volume and form/shell volume."""
+        at = floats(q, "q")
+        mean, square, *sizes = self._handle.amplitudes(flat(at), point(values, self._symbols))
+        return Amplitudes(_shaped(mean, at), _shaped(square, at), *sizes)
+
+    def means(self, values: Values = None) -> dict[str, Mean]:
+        """Find the number mean and the volume mean of each size that has a distribution."""
+        found = self._handle.means(point(values, self._symbols))
+        return {name: Mean(by_number, by_volume) for name, by_number, by_volume in found}
+
+    def profile(self, values: Values = None) -> Profile:
+        """Trace the scattering length density through a layered model, at its nominal sizes."""
+        return Profile(*map(np.array, self._handle.profile(point(values, self._symbols))))
+
+    def plot_profile(
+        self, path: str | os.PathLike[str] | None = None, values: Values = None
+    ) -> Figure:
+        """Draw `profile`. `path` is a file to write, whose extension chooses the format."""
+        from hessia.sas.plotting import plot_profile
+
+        return plot_profile(self._expression, self.profile(values), path)
+
+    def __repr__(self) -> str:
+        given = "".join(f", {name}={_shown(value)}" for name, value in self._settings.items())
+        return f"Model({self._expression!r}{given})"
+
+    def __str__(self) -> str:
+        groups = {
+            "Set": [f"{name}={_shown(value)}" for name, value in self._settings.items()],
+            "Default": [f"{name}={value:.10g}" for name, value in self._handle.defaults],
+            "Free": self.names,
+        }
+        lines = (_paragraph(label, entries) for label, entries in groups.items() if entries)
+        return "\n".join([self._expression, *lines])
+
+    def _missed(self, q: list[float]) -> str:
+        places = listing((f"{each:.6g}" for each in q), limit=5)
+        return (
+            f"{self._expression} misses its tolerance of {self._tolerance:g} at q = {places}. "
+            "The intensity there is less accurate than was asked."
+        )
+
+
+def _setting(value: object, name: str) -> _core.Expr | str | list[float]:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0:
+        return vector(value, name)
+    return operand(value, name)
+
+
+def _shaped(found: Floats, q: Floats) -> Any:
+    """Give results the shape of `q`, so that a number gives a number."""
+    return found.reshape(q.shape)[()]
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, str):
+        return repr(value)
+    if isinstance(value, Expression):
+        return str(value)
+    return f"{float(value):.10g}" if is_number(value) else f"[{len(value)} numbers]"
+
+
+def _paragraph(label: str, entries: list[str]) -> str:
+    first = f"  {label + ':':<9}"
+    return textwrap.fill(", ".join(entries), 100, initial_indent=first, subsequent_indent=" " * 11)

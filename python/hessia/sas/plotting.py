@@ -1,0 +1,184 @@
+"""Drawing scattering curves and profiles. The numbers come from the engine."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
+from matplotlib.lines import Line2D
+
+from hessia import figures
+from hessia.arguments import Floats
+from hessia.errors import ModelError
+from hessia.figures import BLUE, COLOURS, MOST_ERROR_BARS, MOST_PANELS, PLAIN, Target
+from hessia.files import replacing
+from hessia.result import Result
+from hessia.sas.chi_square import ChiSquare
+from hessia.sas.model import Profile
+
+_PALETTE = (BLUE, *COLOURS)
+_LEFT_OUT = "0.75"
+
+
+class Curve(NamedTuple):
+    """One data set of a fit, with the values of its own parameters."""
+
+    cost: ChiSquare
+    values: list[float]
+    label: str
+
+
+def panels_of(result: Result) -> list[list[Curve]]:
+    """Share a fit's scattering curves evenly among as few panels as the colours allow."""
+    leaves = result.cost._leaves(result.values)
+    parts = [(cost, at, of) for cost, at, of in leaves if isinstance(cost, ChiSquare)]
+    several = len(parts) > 1
+    curves = [
+        Curve(cost, at, ", ".join(reversed(of)) or cost.data.name or f"Data set {number}" * several)
+        for number, (cost, at, of) in enumerate(parts, 1)
+    ]
+    count = -(-len(curves) // len(_PALETTE))
+    return [curves[k * len(curves) // count : (k + 1) * len(curves) // count] for k in range(count)]
+
+
+def height(panels: Sequence[Sequence[Curve]]) -> float:
+    """Find the height in inches that the fullest panel needs."""
+    return 4.5 + 0.7 * max(map(len, panels), default=1)
+
+
+def draw(figure: Figure, cell: SubplotSpec, curves: Sequence[Curve]) -> Axes:
+    """Draw curves on one pair of logarithmic axes, with a strip of pulls below for each."""
+    is_alone = len(curves) == 1
+    ratios = [3.5 if is_alone else 5.5, *[1] * len(curves)]
+    grid = cell.subgridspec(len(ratios), 1, height_ratios=ratios, hspace=0)
+    top = figure.add_subplot(grid[0], xscale="log")
+    top.set_yscale("log", nonpositive="clip")
+    strips = [figure.add_subplot(grid[k], sharex=top) for k in range(1, len(ratios))]
+    entries, shown = [], []
+    for curve, strip, colour in zip(curves, strips, _PALETTE, strict=False):
+        inks = ("black", colour) if is_alone else (colour, "black")
+        points, line, heights = _draw_curve(top, strip, curve, *inks)
+        entries.append(("Data" if is_alone else curve.label, points))
+        shown.append(heights)
+    entries += [("Fit", line), *_remarks(curves)]
+    _limit(top, np.concatenate(shown))
+    is_crowded = sum(map(len, shown)) > 2 * MOST_ERROR_BARS
+    figures.add_legend(top, entries, "upper right" if is_crowded else "best", fontsize="small")
+
+    units = {curve.cost.data.intensity_unit for curve in curves}
+    unit = units.pop() if len(units) == 1 else None
+    top.set_ylabel(f"Intensity [{unit}]" if unit else "Intensity", **PLAIN)
+    models = ", ".join(dict.fromkeys(curve.cost.model.expression for curve in curves))
+    title = f"{curves[0].label}\n{models}".lstrip() if is_alone else models
+    top.set_title(title, size="medium", **PLAIN)
+    strips[-1].set_xlabel("q [1/Å]")
+    for axes in (top, *strips):
+        is_last = axes is strips[-1]
+        axes.tick_params(which="both", direction="in", top=True, right=True, labelbottom=is_last)
+    figure.align_ylabels([top, *strips])
+    return top
+
+
+def plot_each(results: Sequence[Result], path: Path) -> None:
+    """Draw independent fits of one curve each: on the pages of a PDF, or else side by side."""
+    if path.suffix.lower() == ".pdf":
+        with replacing(path) as draft, PdfPages(draft) as pages:
+            for result in results:
+                pages.savefig(_side_by_side([result], path))
+    elif len(results) <= MOST_PANELS:
+        figures.save(_side_by_side(results, path), path)
+    else:
+        raise ModelError(
+            f"an image holds {MOST_PANELS} fits, and there are {len(results)}. Name a .pdf, which "
+            "has a page for each."
+        )
+
+
+def _side_by_side(results: Sequence[Result], path: Path) -> Figure:
+    rows, columns = figures.arrangement(len(results))
+    figure = figures.new_figure((6.4 * columns, 5.2 * rows), path)
+    grid = figure.add_gridspec(rows, columns)
+    for place, result in enumerate(results):
+        top = draw(figure, grid[place], panels_of(result)[0])
+        if not result.valid:
+            top.set_title("NOT VALID", loc="right", color=COLOURS[0], fontweight="bold")
+    return figure
+
+
+def plot_profile(title: str, profile: Profile, path: Target) -> Figure:
+    """Do the work of `Model.plot_profile`."""
+    figures.check_format(path)
+    figure = figures.new_figure((6.4, 4.2), path)
+    axes = figure.add_subplot(xlabel="Distance [Å]", ylabel="SLD [10⁻⁶/Å²]", xmargin=0)
+    axes.plot(*profile, color=BLUE, linewidth=1.8)
+    axes.set_title(title, **PLAIN)
+    axes.tick_params(direction="in", top=True, right=True)
+    return figures.save(figure, path)
+
+
+def _draw_curve(
+    top: Axes, strip: Axes, curve: Curve, ink: str, model_ink: str
+) -> tuple[Any, Line2D, Floats]:
+    """Return the artists of the data and the model, and the heights that the axis must hold."""
+    handle = curve.cost._handle
+    table = np.array(
+        [*handle.points(), handle.predict(curve.values), handle.residuals(curve.values)]
+    )
+    table = table[:, np.argsort(table[0])]
+    q, measured, error, expected, pulls = table[:, table[0] > 0]
+    style, above = figures.dots(len(q)), measured > 0
+
+    left_q, left_intensity = _left_out(curve.cost)
+    if len(left_q):
+        top.plot(left_q, left_intensity, color=_LEFT_OUT, zorder=1, **style)
+    faint: dict[str, Any] = {"ecolor": to_rgba(ink, 0.3), "elinewidth": 0.7}
+    bars = error[above] if len(q) <= MOST_ERROR_BARS else None
+    points = top.errorbar(q[above], measured[above], bars, color=ink, **faint, **style)
+    if not above.all():
+        floor = np.full((~above).sum(), 0.02)
+        top.plot(q[~above], floor, transform=top.get_xaxis_transform(), **_sunken(ink))
+    width = 1.0 if model_ink == "black" else 1.8
+    (line,) = top.plot(q, expected, color=model_ink, linewidth=width, zorder=3)
+
+    strip.axhline(0, color=model_ink, linewidth=0.8)
+    strip.plot(q, figures.frame_pulls(strip, pulls), color=ink, **style)
+    strip.locator_params(axis="y", nbins=3, symmetric=True)
+    strip.set_ylabel("Pull")
+    # The zeros of a form factor would stretch the axis over many empty decades.
+    near = expected[expected > 0.01 * measured[above].min()] if above.any() else expected
+    return points, line, np.concatenate([measured, left_intensity, near])
+
+
+def _left_out(cost: ChiSquare) -> tuple[Floats, Floats]:
+    q, intensity = cost.data.q, cost.data.intensity
+    chosen = ~np.isin(q, cost.q) & (q > 0) & (intensity > 0)
+    return q[chosen], intensity[chosen]
+
+
+def _sunken(ink: str) -> dict[str, Any]:
+    return {"marker": "v", "linestyle": "", "markersize": 4, "color": ink, "fillstyle": "none"}
+
+
+def _remarks(curves: Sequence[Curve]) -> list[tuple[str, Any]]:
+    """Account for the points that are not fitted, or that logarithmic axes cannot hold."""
+    q, intensity, _ = np.hstack([curve.cost._handle.points() for curve in curves])
+    unfitted = sum(len(curve.cost.data) for curve in curves) - len(q)
+    remarks = [
+        (unfitted, "not fitted", {**figures.dots(0), "color": _LEFT_OUT}),
+        (((intensity <= 0) & (q > 0)).sum(), "with I ≤ 0, fitted", _sunken("black")),
+        ((q <= 0).sum(), "at q = 0, fitted but not shown", {"linestyle": ""}),
+    ]
+    return [(f"{n} {what}", Line2D([], [], **style)) for n, what, style in remarks if n]
+
+
+def _limit(axes: Axes, heights: Floats) -> None:
+    """Set the range by hand, since an error bar may reach below zero."""
+    heights = heights[np.isfinite(heights) & (heights > 0)]
+    low, high = (heights.min(), heights.max()) if len(heights) else (1.0, 1.0)
+    margin = max((high / low) ** 0.07, 1.05)
+    axes.set_ylim(low / margin, high * margin)

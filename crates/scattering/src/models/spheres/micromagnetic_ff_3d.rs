@@ -96,6 +96,8 @@ impl Physics for Micromagnetic {
         let anisotropy = 0.5 * (self.hk_sld_core * ball(q, self.radius)).squared();
 
         // The squared cosine and sine of the angle between q and the field.
+        // Turning the field about the beam only shifts θ.
+        let _ = self.beta;
         let tilt = self.alpha * (PI / 180.0);
         let one: Form = [1.0.into(); 2];
         let (cos2, sin2) = ([tilt.sin().squared(), 0.0.into()], [tilt.cos().squared(), one[1]]);

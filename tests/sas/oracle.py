@@ -28,6 +28,8 @@ class Difference:
     #: Which q can be compared, given q and the parameters.
     where: Callable = lambda q, _: np.ones(q.shape, bool)
     rtol: float = 1e-5
+    #: The effective-radius modes that cannot be compared.
+    modes: tuple = ()
     #: Turns random parameters into ones that are physical, and that both sides accept.
     adjust: Callable = lambda parameters: parameters
 
@@ -99,12 +101,16 @@ def random(name, seed):
         if is_count(parameter):
             low, high = parameter.limits
             top = len(parameter.choices) - 1 if parameter.choices else parameter.default + 2
-            values[key] = float(rng.integers(max(low, min(parameter.default, top - 2)), min(high, top) + 1))
+            values[key] = float(
+                rng.integers(max(low, min(parameter.default, top - 2)), min(high, top) + 1)
+            )
     for key, parameter in slots(name, values):
         low, high = parameter.limits
         value = parameter.default * np.exp(rng.uniform(-0.5, 0.5)) or rng.uniform(0.01, 0.2)
         if is_count(parameter):
-            values.setdefault(key, float(rng.integers(low, high + 1)) if high < np.inf else parameter.default)
+            values.setdefault(
+                key, float(rng.integers(low, high + 1)) if high < np.inf else parameter.default
+            )
         else:
             values[key] = value if low < value < high else rng.uniform(low, min(high, low + 10))
     return difference(name).adjust(values)

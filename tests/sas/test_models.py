@@ -46,7 +46,10 @@ def test_the_intensity_is_that_of_sasmodels_where_that_is_converged(name, seed):
     parameters = {"background": 0, **({} if seed is None else physical(name, seed))}
     difference = oracle.difference(name)
     q = Q[difference.where(Q, {**oracle.defaults(name), **parameters})]
-    found, expected = sas.Model(name, **parameters).intensity(q), oracle.intensity(name, q, **parameters)
+    found, expected = (
+        sas.Model(name, **parameters).intensity(q),
+        oracle.intensity(name, q, **parameters),
+    )
     excess = np.abs(found - expected) - difference.rtol * np.abs(expected)
     apart = np.argsort(-excess)[: np.count_nonzero(~(excess <= 0))]
     if oracle.is_oriented(name) and apart.size:
@@ -63,7 +66,8 @@ def test_amplitudes_radii_and_volumes_are_those_of_sasmodels(name):
     if not info.have_Fq:
         assert np.isfinite(sas.Model(name, **parameters).intensity(Q)).all()
         return
-    for mode in range(1, len(info.radius_effective_modes or []) + 1):
+    modes = set(range(1, len(info.radius_effective_modes or []) + 1))
+    for mode in modes - set(oracle.difference(name).modes):
         found = sas.Model(name, radius_effective_mode=mode, **parameters).amplitudes(q)
         expected = oracle.amplitudes(name, q, radius_effective_mode=mode, **parameters)
         for ours, theirs in zip(found, expected, strict=True):
@@ -75,21 +79,32 @@ def test_the_default_tolerance_is_met_with_each_size_dispersed(name):
     parameters = {"background": 0, **physical(name, 5)}
     for extra in [{}, *({f"{key}_pd": 0.12} for key in sizes(name, parameters))]:
         q = Q[3::9] if extra else Q
-        coarse, fine = (sas.Model(name, tolerance=t, **parameters, **extra).intensity(q) for t in (1e-5, 1e-12))
+        coarse, fine = (
+            sas.Model(name, tolerance=t, **parameters, **extra).intensity(q) for t in (1e-5, 1e-12)
+        )
         assert coarse == pytest.approx(fine, rel=1e-5, abs=0), extra
 
 
 @each_model
 def test_the_jacobian_matches_differences(name):
     parameters = physical(name, 6)
-    grid = {f"{key}_pd{part}": x for key in sizes(name, parameters)[:1] for part, x in (("", 0.02), ("_n", 3))}
+    grid = {
+        f"{key}_pd{part}": x
+        for key in sizes(name, parameters)[:1]
+        for part, x in (("", 0.02), ("_n", 3))
+    }
     model, q = fitted(name, parameters, tolerance=1e-11, **grid), Q[1::5]
     centre, jacobian = model.intensity(q), model.jacobian(q)
     for key, column in zip(model.names, jacobian.T, strict=True):
         value = parameters.get(key, 1.0)
-        near, far = ([model.intensity(q, values={key: value * (1 + s * h)}) for s in (1, -1)] for h in (1e-5, 2e-5))
+        near, far = (
+            [model.intensity(q, values={key: value * (1 + s * h)}) for s in (1, -1)]
+            for h in (1e-5, 2e-5)
+        )
         slope = (8 * (near[0] - near[1]) - (far[0] - far[1])) / 12e-5
-        assert np.all(np.abs(column * value - slope) <= 2e-5 * (np.abs(slope) + np.abs(centre))), key
+        assert np.all(np.abs(column * value - slope) <= 2e-5 * (np.abs(slope) + np.abs(centre))), (
+            key
+        )
 
 
 @each_model

@@ -243,10 +243,14 @@ impl Cost for ChiSquare {
             && let (Evaluation::Valid(jet), Evaluation::Valid(exact)) =
                 (&mut evaluation, self.sum(2, true, values)?)
         {
-            widths
-                .iter()
-                .map(|k| k * (values.len() + 1))
-                .for_each(|at| jet.matrix[at] = exact.matrix[at]);
+            for k in widths {
+                let diagonal = k * (values.len() + 1);
+                jet.matrix[diagonal] = exact.matrix[diagonal];
+                // A slope of rounding errors would pass for a force that holds it at zero.
+                if jet.gradient[k].abs() < 1e-9 * exact.matrix[diagonal].abs() {
+                    jet.gradient[k] = 0.0;
+                }
+            }
         }
         Ok(evaluation)
     }

@@ -57,8 +57,6 @@ pub(crate) struct Dimension {
     ends: [Real; 2],
     /// How much faster the size changes at its fastest than on average.
     skew: Real,
-    /// Whether a limit or a condition cuts the distribution where it still has weight.
-    cut: Real,
     is_length: bool,
 }
 
@@ -190,7 +188,7 @@ impl Ensemble {
                 density,
                 ends,
                 skew: 1.0.into(),
-                cut: 0.0.into(),
+
                 is_length,
             }
         };
@@ -235,25 +233,27 @@ impl Ensemble {
             if size.number().is_some_and(f64::is_infinite) { size } else { spread.position(size) }
         };
         let (start, end) = (bound(low).max(from), bound(high).min(to));
-        let cut = if start.is_uniform() && end.is_uniform() {
-            (start.gt(from) | end.lt(to)).select(1.0, 0.0)
-        } else {
-            1.0.into()
-        };
         let halves = law == Law::Boltzmann;
+        // A shape may have a square root where a condition cuts it off, so nodes crowd to the ends.
+        let is_cut = (low, high) != (given.slot.limits.0.into(), given.slot.limits.1.into());
+        let (s, pace, crowding) = match is_cut {
+            true => (node.squared() * (3.0 - 2.0 * node), 6.0 * node * (1.0 - node), 1.6),
+            false => (node, 1.0.into(), 1.0),
+        };
         let (t, slope) = if halves {
             let (middle, early) = (Real::from(0.0).clamp(start, end), node.lt(0.5));
             let slope = 2.0 * early.select(middle - start, end - middle);
-            (middle + (node - 0.5) * slope, slope)
+            (middle + (s - 0.5) * slope, slope)
         } else {
-            (start + (end - start) * node, end - start)
+            (start + (end - start) * s, end - start)
         };
-        let density = spread.density(t) * slope.max(0.0);
-        let least = match law {
-            Law::Uniform | Law::Rectangle => 5.0,
-            Law::Boltzmann => 0.3 * z * z + 4.0,
-            _ => 0.5 * z * sigmas.map_or(z, |sigmas| sigmas.min(z)) + 7.0,
-        };
+        let density = spread.density(t) * slope.max(0.0) * pace;
+        let least = crowding
+            * match law {
+                Law::Uniform | Law::Rectangle => z + 2.0,
+                Law::Boltzmann => 0.3 * z * z + 4.0,
+                _ => 0.5 * z * sigmas.map_or(z, |sigmas| sigmas.min(z)) + 7.0,
+            };
         let (name, is_length, size) = (
             given.name.clone(),
             given.slot.unit == "Å",
@@ -267,8 +267,7 @@ impl Ensemble {
             size,
             density,
             ends,
-            skew,
-            cut,
+            skew: skew * crowding,
             is_length,
         }
     }
@@ -325,7 +324,7 @@ impl Ensemble {
     }
 
     /// What sets the orders of quadrature: the polar and azimuthal extents, and then for each
-    /// size how far it moves the particle's surfaces and whether its distribution is cut.
+    /// size how far it moves the particle's surfaces.
     pub(crate) fn demands(&self, extent: Extent) -> Vec<Real> {
         // A corner may be impossible and give NaN, which `max` passes over.
         let widest = |value: Real| {
@@ -348,7 +347,7 @@ impl Ensemble {
                 false => whole * (change / dimension.ends[1].abs()).min(1.0),
             };
             let travel = whole.gt(0.0).select(inner.max(outer), 0.0);
-            demands.extend([travel * dimension.skew, dimension.cut]);
+            demands.push(travel * dimension.skew);
         }
         demands
     }

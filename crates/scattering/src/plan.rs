@@ -75,13 +75,10 @@ impl Layout {
     }
 
     fn size_order(&self, k: usize, q: f64, demands: &[f64]) -> f64 {
-        let (phase, is_cut) = (0.5 * q * demands[2 + 2 * k], demands[3 + 2 * k] > 0.0);
+        let phase = 0.5 * q * demands[2 + k];
         match &self.sizes[k] {
             Nodes::Fixed(nodes) => nodes.len() as f64,
-            // A shape may have a square root where a condition cuts it off.
-            Nodes::Gauss { least, .. } => {
-                least + 0.5 * phase + phase.cbrt() + if is_cut { 16.0 } else { 0.0 }
-            }
+            Nodes::Gauss { least, .. } => least + 0.5 * phase + phase.cbrt(),
         }
     }
 

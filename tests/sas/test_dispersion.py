@@ -1,5 +1,7 @@
 """Distributions of sizes, against sasmodels' grids and against SciPy's distributions."""
 
+from itertools import pairwise
+
 import numpy as np
 import oracle
 import pytest
@@ -101,6 +103,85 @@ def test_impossible_sizes_are_cut_out_of_a_distribution():
     assert sas.Model("capped_cylinder", **settings).intensity(Q) == pytest.approx(
         expected, rel=1e-5
     )
+
+
+@pytest.mark.parametrize("width", [0.6, 0.85, 1.3])
+def test_a_wide_schulz_distribution_converges_where_its_density_is_singular(width):
+    x, weights = special.roots_genlaguerre(150, width**-2 - 1)
+    array = {"_type": "array", "_values": 10 * width**2 * x, "_weights": weights}
+    found, expected = (
+        sas.Model("core_shell_sphere", **{f"thickness_pd{k}": v for k, v in settings.items()})
+        for settings in ({"": width, "_type": "schulz"}, array)
+    )
+    assert found.intensity(Q[:10]) == pytest.approx(expected.intensity(Q[:10]), rel=1e-5)
+
+
+COUNTS = {
+    "stacked_disks": "n_stacking",
+    "pearl_necklace": "num_pearls",
+    "multilayer_vesicle": "n_shells",
+}
+
+
+def listed(name, key, values, weights, **others):
+    array = {f"{key}_pd_type": "array", f"{key}_pd_values": values, f"{key}_pd_weights": weights}
+    return sas.Model(name, **array, **others)
+
+
+@pytest.mark.parametrize("law", LAWS)
+@pytest.mark.parametrize(("name", "key"), COUNTS.items())
+@pytest.mark.parametrize(("centre", "width"), [(3.0, 0.3), (6.4, 0.02)])
+def test_a_dispersed_count_is_summed_over_the_whole_numbers(name, key, law, centre, width):
+    counts = np.arange(1.0, 60)
+    masses = -np.diff(LAWS[law](centre, width).sf(np.r_[1, counts + 0.5]))
+    settings = {key: centre, f"{key}_pd": width, f"{key}_pd_type": law}
+    found = sas.Model(name, background=0, **settings)
+    expected = listed(name, key, counts, masses, background=0)
+    assert found.intensity(Q) == pytest.approx(expected.intensity(Q), rel=1e-5)
+    assert found.means()[key][0] == pytest.approx(np.average(counts, weights=masses), rel=1e-5)
+
+
+@pytest.mark.parametrize("on_grid", [False, True])
+def test_a_dispersed_count_combines_with_a_size(on_grid):
+    name, key = "stacked_disks", "n_stacking"
+    counts = np.arange(1.0, 15)
+    masses = -np.diff(LAWS["gaussian"](3, 0.3).sf(np.r_[1, counts + 0.5]))
+    size = {"radius_pd": 0.1, **({"radius_pd_n": 5} if on_grid else {})}
+    found = sas.Model(name, n_stacking=3, n_stacking_pd=0.3, **size).intensity(Q)
+    assert found == pytest.approx(listed(name, key, counts, masses, **size).intensity(Q), rel=1e-5)
+
+
+@pytest.mark.parametrize("law", LAWS)
+@pytest.mark.parametrize(
+    ("name", "key", "centre", "width"),
+    [
+        ("multilayer_vesicle", "n_shells", 3.2, 0.3),
+        ("flexible_cylinder", "length", 900, 0.35),
+        ("core_shell_sphere", "thickness", 10, 0.7),
+    ],
+)
+def test_the_centre_and_width_have_exact_derivatives(name, key, centre, width, law):
+    values, q = {"centre": centre, "width": width}, Q[3::2]
+    free = {key: hs.Parameter("centre", centre), f"{key}_pd": hs.Parameter("width", width)}
+    model = sas.Model(name, **free, **{f"{key}_pd_type": law}, tolerance=1e-10)
+    for each, column in zip(model.names, model.jacobian(q).T, strict=True):
+        up, down = (model.intensity(q, values={each: values[each] * s}) for s in (1.00001, 0.99999))
+        error = column * values[each] - (up - down) / 2e-5
+        assert np.all(np.abs(error) < 1e-5 * up), each
+    assert np.isfinite(model.jacobian(q, values={"width": 0})).all()
+
+
+@pytest.mark.parametrize("name", ["flexible_cylinder", "flexible_cylinder_elliptical"])
+@pytest.mark.parametrize("law", ["gaussian", "lognormal", "boltzmann"])
+@pytest.mark.parametrize("length", [420, 1000])
+def test_a_distribution_of_lengths_is_cut_at_the_steps_of_a_chain(name, law, length):
+    distribution = LAWS[law](length, 0.2)
+    edges = np.unique([1, 400, length, 1000, 8 * length])
+    parts = [nodes(a, (a + b) / 2, b, panels=40) for a, b in pairwise(edges)]
+    lengths, weights = np.concatenate(parts, axis=1)
+    expected = listed(name, "length", lengths, weights * distribution.pdf(lengths), background=0)
+    found = sas.Model(name, length=length, length_pd=0.2, length_pd_type=law, background=0)
+    assert found.intensity(Q[2:]) == pytest.approx(expected.intensity(Q[2:]), rel=1e-5)
 
 
 def test_a_users_array_weighs_its_own_sizes():

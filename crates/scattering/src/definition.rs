@@ -24,6 +24,10 @@ pub struct Slot {
     pub dispersed: bool,
     /// Whether it counts or chooses, and so must be a plain number. It is rounded to a whole one.
     pub whole: bool,
+    /// Whether the model rounds it, so that its distribution is summed over the whole numbers.
+    pub rounded: bool,
+    /// Whether it damps the intensity exponentially, so that its far tail dominates at high `q`.
+    pub damps: bool,
     /// For a row, its greatest length, and the parameter that says how many are used, if any.
     pub row: Option<(usize, Option<&'static str>)>,
 }
@@ -39,6 +43,8 @@ pub(crate) const fn number(default: f64) -> Slot {
         limits,
         dispersed: false,
         whole: false,
+        rounded: false,
+        damps: false,
         row: None,
     }
 }
@@ -68,6 +74,11 @@ pub(crate) const fn whole(default: f64, low: f64, high: f64) -> Slot {
     Slot { whole: true, ..number(default).within(low, high) }
 }
 
+/// A count from one, which the model rounds, and which may have a distribution.
+pub(crate) const fn count(default: f64) -> Slot {
+    Slot { rounded: true, ..number(default).within(1.0, f64::INFINITY).dispersed() }
+}
+
 impl Slot {
     pub(crate) const fn unit(self, unit: &'static str) -> Self {
         Self { unit, ..self }
@@ -79,6 +90,10 @@ impl Slot {
 
     pub(crate) const fn dispersed(self) -> Self {
         Self { dispersed: true, ..self }
+    }
+
+    pub(crate) const fn damping(self) -> Self {
+        Self { damps: true, ..self }
     }
 
     /// A row of up to `most`, of which the [`whole`] parameter `count` says how many are used.

@@ -3,12 +3,15 @@
 //! A size is `c + |c| w t`, or `c exp(w t)` for a lognormal, where `c` is the parameter's value
 //! and `w` its relative width. Every formula stays regular as `w` goes to zero.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use hessia_infer::{Expr, suggestion};
-use hessia_kernel::math::ln_1p;
+use hessia_kernel::math::{erf, ln_1p};
 use hessia_kernel::{Real, Result};
 
 use crate::Slot;
 use crate::definition::{number, positive, whole};
+use crate::gauss::integrate;
 use crate::settings::Reader;
 
 /// The most nodes of a grid or a user's array.
@@ -187,6 +190,23 @@ impl Spread {
             }
             Law::Uniform | Law::Rectangle => 1.0.into(),
             Law::Boltzmann => (-t.abs()).exp(),
+        }
+    }
+
+    /// The integral of the density between two `t`, up to a factor that depends on neither.
+    pub(crate) fn mass(self, from: Real, to: Real) -> Real {
+        match self.law {
+            Law::Gaussian | Law::Lognormal => erf(to * FRAC_1_SQRT_2) - erf(from * FRAC_1_SQRT_2),
+            // The incomplete gamma function has no limit as the width goes to zero.
+            Law::Schulz => {
+                let length = to - from;
+                length * integrate(6.0 * length, 12.0, |s| self.density(from + length * s))
+            }
+            Law::Uniform | Law::Rectangle => to - from,
+            Law::Boltzmann => {
+                let rise = |t: Real| t.lt(0.0).select(t.exp() - 1.0, 1.0 - (-t).exp());
+                rise(to) - rise(from)
+            }
         }
     }
 

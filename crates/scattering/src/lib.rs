@@ -5,6 +5,7 @@
 
 mod chi_square;
 mod definition;
+mod dimension;
 mod distribution;
 mod engine;
 mod ensemble;

@@ -148,6 +148,12 @@ pub(crate) trait Physics {
         Vec::new()
     }
 
+    /// Margins, linear in the sizes, at whose zeros the intensity jumps. A distribution is
+    /// integrated piece by piece between them.
+    fn steps(&self) -> Vec<Real> {
+        Vec::new()
+    }
+
     /// For a layered particle, points `(distance in Å, SLD)` that straight lines join.
     fn profile(&self) -> Vec<(Real, Real)> {
         Vec::new()

@@ -12,7 +12,7 @@ use hessia_device::Choice;
 use hessia_kernel::{Array, Buffer, Device, Error, Result};
 use rustc_hash::FxHashMap;
 
-use crate::ensemble::Nodes;
+use crate::dimension::Nodes;
 use crate::gauss::{order_above, rule};
 
 /// The buffers of a plan. Each dispersed size then has two: its first node in [`RULES`], and its
@@ -78,6 +78,7 @@ impl Layout {
         let phase = 0.5 * q * demands[2 + k];
         match &self.sizes[k] {
             Nodes::Fixed(nodes) => nodes.len() as f64,
+            Nodes::Whole => demands[2 + k],
             Nodes::Gauss { least, .. } => least + 0.5 * phase + phase.cbrt(),
         }
     }
@@ -146,7 +147,7 @@ impl Layout {
             for (k, nodes) in
                 self.sizes.iter().enumerate().skip(usize::from(self.outer == Outer::Size))
             {
-                if let Nodes::Gauss { .. } = nodes {
+                if !matches!(nodes, Nodes::Fixed(_)) {
                     let place = *known.entry((k, order(k))).or_insert_with(|| {
                         let (first, list) = (columns[RULES].len() / 2, nodes.list(order(k)));
                         columns[RULES]

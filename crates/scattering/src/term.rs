@@ -3,7 +3,8 @@
 use hessia_infer::Tracer;
 use hessia_kernel::{Axis, Bool, Error, Real, Result};
 
-use crate::ensemble::{Ensemble, Nodes, Visit};
+use crate::dimension::{Dimension, Nodes};
+use crate::ensemble::{Ensemble, Visit};
 use crate::physics::{Condition, Extent, PER_CM, Physics, Q, Symmetry};
 use crate::plan::{self, Layout, Outer};
 use crate::recipe::{Component, Coupling, Term};
@@ -31,7 +32,7 @@ impl<'a> Traced<'a> {
     ) -> Self {
         let ensemble = Ensemble::new(&term.form, tracer, (2.0 * (10.0 / tolerance).ln()).sqrt());
         let sizes: Vec<Nodes> = ensemble.dimensions.iter().map(|d| d.nodes.clone()).collect();
-        let has_kernel = sizes.iter().any(|nodes| spread || matches!(nodes, Nodes::Gauss { .. }));
+        let has_kernel = sizes.iter().any(|nodes| spread || !matches!(nodes, Nodes::Fixed(_)));
         let outer = match ensemble.physics.symmetry() {
             _ if ensemble.physics.powder(Real::column(plan::Q)).is_some() => {
                 has_kernel.then_some(Outer::Nothing)
@@ -131,14 +132,14 @@ impl<'a> Traced<'a> {
 
     /// Where the items of a kernel find the nodes of each size.
     fn visits(&self) -> Vec<Visit> {
-        let visit = |(k, dimension): (usize, &crate::ensemble::Dimension)| match &dimension.nodes {
+        let visit = |(k, dimension): (usize, &Dimension)| match &dimension.nodes {
             _ if k == 0
                 && self.layout.as_ref().is_some_and(|layout| layout.outer == Outer::Size) =>
             {
                 Visit { axis: None, node: Real::column(plan::NODE), weight: 1.0.into() }
             }
             Nodes::Fixed(nodes) => Visit::each(nodes),
-            Nodes::Gauss { .. } => {
+            Nodes::Gauss { .. } | Nodes::Whole => {
                 let [first, count] =
                     [0, 1].map(|part| Real::column(plan::SIZES + 2 * k + part).to_u32());
                 let axis = Axis::new(count);

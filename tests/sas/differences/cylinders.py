@@ -18,7 +18,8 @@ def far_from_the_switch_of_si(q, p):
 
 DIFFERENCES = {
     "capped_cylinder": Difference(
-        "Its half total length puts the centres of the caps outside the cylinder, as in a barbell."
+        "Its half total length puts the centres of the caps outside the cylinder, as in a barbell.",
+        modes=(5,),
     ),
     "core_shell_bicelle_elliptical": THICK_RIM,
     "core_shell_bicelle_elliptical_belt_rough": THICK_RIM,

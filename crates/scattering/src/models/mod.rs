@@ -30,7 +30,7 @@ mod prelude {
     pub(crate) use hessia_kernel::math::*;
     pub(crate) use hessia_kernel::{Real, branch, fold, sum};
 
-    pub(crate) use crate::definition::{length, model, number, positive, size, sld, whole};
+    pub(crate) use crate::definition::{count, length, model, number, positive, size, sld, whole};
     pub(crate) use crate::gauss::{integrate, integrate_all};
     pub(crate) use crate::physics::{Condition, Extent, PER_CM, Physics, Powder, Q, Symmetry};
 
@@ -52,6 +52,17 @@ mod prelude {
     pub(crate) fn virial_radius(radius: Real, length: Real) -> Real {
         let span = length.squared() + (PI + 3.0) * radius * length + PI * radius.squared();
         ball_radius(PI * radius * span / 8.0)
+    }
+
+    /// Debye's function of `x = q²Rg²` for a Gaussian chain, `2 (e⁻ˣ − 1 + x) / x²`.
+    pub(crate) fn debye(x: Real) -> Real {
+        let mut series = [1.0; 15];
+        for k in 1..series.len() {
+            series[k] = -series[k - 1] / (k + 2) as f64;
+        }
+        let r = x.recip();
+        // The closed form cancels to second order at zero.
+        branch(x.lt(0.5), x.polynomial(&series), 2.0 * r * (1.0 + r * ((-x).exp() - 1.0)))
     }
 
     /// The amplitude of a sphere of unit contrast.

@@ -1,4 +1,3 @@
-use super::terms::debye;
 use crate::models::prelude::*;
 
 model! {

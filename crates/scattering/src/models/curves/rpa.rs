@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use super::terms::{AVOGADRO, chain_from_end, debye};
+use super::terms::{AVOGADRO, chain_from_end};
 use crate::models::prelude::*;
 
 model! {

@@ -1,4 +1,4 @@
-use super::terms::{chain_from_end, debye};
+use super::terms::chain_from_end;
 use crate::models::prelude::*;
 
 model! {

@@ -28,17 +28,6 @@ pub(super) fn decay(x: Real, power: Real) -> Real {
     (-power * ln_1p(x)).exp()
 }
 
-/// Debye's function of `x = q²Rg²` for a Gaussian chain, `2 (e⁻ˣ − 1 + x) / x²`.
-pub(super) fn debye(x: Real) -> Real {
-    let mut series = [1.0; 15];
-    for k in 1..series.len() {
-        series[k] = -series[k - 1] / (k + 2) as f64;
-    }
-    let r = x.recip();
-    // The closed form cancels to second order at zero.
-    branch(x.lt(0.5), x.polynomial(&series), 2.0 * r * (1.0 + r * ((-x).exp() - 1.0)))
-}
-
 /// The amplitude of a Gaussian chain about one of its ends, `(1 − e⁻ˣ) / x`.
 pub(super) fn chain_from_end(x: Real) -> Real {
     exprel(-x)

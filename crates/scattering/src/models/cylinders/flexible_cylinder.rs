@@ -7,8 +7,10 @@ model! {
     /// `I = Δρ² V · S(q, L, b) · [2J₁(qR)/(qR)]²`, for contour length `L` and Kuhn length `b`.
     ///
     /// `S` is a fit to simulations of self-avoiding chains, meant for chains much longer than they
-    /// are wide. It has small steps at `L/b` = 4 and 10, and near `q Rg` = 0.08. A distribution of
-    /// sizes is weighted by volume, as for any other particle.
+    /// are wide. A distribution of sizes is weighted by volume, as for any other particle, and is
+    /// integrated piece by piece between the steps of `S` at `L/b` = 4 and 10. `S` also has a step
+    /// of 0.15% near `q Rg` = 0.08, and a joint at `q b` = 3.1. Where a distribution of `L` or `b`
+    /// spans one of those, its mean may be off by 3e-4, which is more than the default tolerance.
     ///
     /// Pedersen and Schurtenberger, *Macromolecules* 29 (1996) 7602, method 3 with excluded volume;
     /// Chen, Butler and Magid, *Langmuir* 22 (2006) 6539.
@@ -48,5 +50,9 @@ impl Physics for FlexibleCylinder {
 
     fn conditions(&self) -> Vec<Condition> {
         self.worm().conditions()
+    }
+
+    fn steps(&self) -> Vec<Real> {
+        self.worm().steps()
     }
 }

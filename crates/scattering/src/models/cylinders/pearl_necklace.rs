@@ -17,7 +17,7 @@ model! {
         /// The strings' diameter
         thick_string: Real = size(2.5),
         /// How many pearls, rounded to a whole number
-        num_pearls: Real = number(3.0).within(1.0, INF).dispersed(),
+        num_pearls: Real = count(3.0),
         /// Of the pearls
         sld: Real = sld(1.0),
         /// Of the strings

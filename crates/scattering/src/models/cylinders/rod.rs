@@ -34,11 +34,8 @@ impl Rod {
         Extent::cylinder(2.0 * self.radius, self.length)
     }
 
-    /// The radius of the hard sphere with the same second virial coefficient. Two rods exclude
-    /// eight times its volume: Onsager, *Ann. N. Y. Acad. Sci.* 51 (1949) 627.
     pub(super) fn virial_radius(self) -> Real {
-        let Self { radius: r, length: l } = self;
-        ball_radius(PI * r * (l.squared() + (PI + 3.0) * r * l + PI * r.squared()) / 8.0)
+        virial_radius(self.radius, self.length)
     }
 
     pub(super) fn half_diagonal(self) -> Real {

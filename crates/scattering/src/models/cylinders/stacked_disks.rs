@@ -20,7 +20,7 @@ model! {
         /// The discs' radius
         radius: Real = size(15.0),
         /// How many discs, rounded to a whole number
-        n_stacking: Real = number(1.0).within(1.0, INF).dispersed(),
+        n_stacking: Real = count(1.0),
         /// The spacing's standard deviation. Despite its unit, it acts as a fraction of the spacing
         sigma_d: Real = length(0.0),
         /// Of the cores

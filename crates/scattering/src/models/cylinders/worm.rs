@@ -12,6 +12,9 @@ const NU: f64 = 0.585;
 /// A chain of more Kuhn lengths than this is a coil, and others are stiff.
 const COIL: f64 = 4.0;
 
+/// Beyond this many, the correction for stiffness falls faster with the length.
+const LONG: f64 = 10.0;
+
 /// An infinitely thin chain.
 #[derive(Clone, Copy)]
 pub(super) struct Worm {
@@ -42,6 +45,10 @@ impl Worm {
             Condition::above(self.length, 0.0, "length > 0"),
             Condition::above(self.kuhn_length, 0.0, "kuhn_length > 0"),
         ]
+    }
+
+    pub(super) fn steps(self) -> Vec<Real> {
+        [COIL, LONG].map(|segments| self.length - segments * self.kuhn_length).to_vec()
     }
 
     fn segments(self) -> Real {
@@ -79,8 +86,8 @@ impl Worm {
 
     fn below_joint(self, q: Real) -> Sloped {
         let (n, x) = (self.segments(), q * self.gyration_radius());
-        let (stiff, coil, local) = (debye(x), swollen_coil(x), local_stiffness(x));
-        let weight = n.gt(10.0).select(3.06 * pow(n, -0.44), 1.0) / n;
+        let (stiff, coil, local) = (gaussian_coil(x), swollen_coil(x), local_stiffness(x));
+        let weight = n.gt(LONG).select(3.06 * pow(n, -0.44), 1.0) / n;
         Sloped {
             value: branch(self.is_coil(), coil.value + weight * local.value, stiff.value),
             slope: branch(self.is_coil(), coil.slope + weight * local.slope, stiff.slope),
@@ -97,8 +104,8 @@ fn exp_remainder(order: u32, x: Real) -> Real {
 }
 
 /// A Gaussian coil, at `x = q Rg`.
-fn debye(x: Real) -> Sloped {
-    let value = 2.0 * exp_remainder(2, x.squared());
+fn gaussian_coil(x: Real) -> Sloped {
+    let value = debye(x.squared());
     Sloped { value, slope: 4.0 * (exprel(-x.squared()) - value) }
 }
 
@@ -109,9 +116,10 @@ fn swollen_coil(x: Real) -> Sloped {
     const CENTRE: f64 = 1.523;
     const WIDTH: f64 = 0.1477;
     let weight = |x: Real| (1.0 + (-2.0 / WIDTH * (x - CENTRE)).exp()).recip();
-    let blend =
-        |x: Real, y: Real| (1.0 - weight(x)) * debye(x).value + weight(x) * y.polynomial(&SERIES);
-    let (y, w, gaussian) = (pow(x, -1.0 / NU), weight(x), debye(x));
+    let blend = |x: Real, y: Real| {
+        (1.0 - weight(x)) * debye(x.squared()) + weight(x) * y.polynomial(&SERIES)
+    };
+    let (y, w, gaussian) = (pow(x, -1.0 / NU), weight(x), gaussian_coil(x));
 
     // The series diverges toward zero, so it is left out wherever a 5% step finds a rise.
     let falls = blend(1.05 * x, 1.05_f64.powf(-1.0 / NU) * y).lt(blend(x, y));

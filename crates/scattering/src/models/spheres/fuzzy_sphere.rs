@@ -15,7 +15,7 @@ model! {
         /// The radius before blurring, R
         radius: Real = size(60.0),
         /// The Gaussian's standard deviation, σ
-        fuzziness: Real = size(10.0),
+        fuzziness: Real = size(10.0).damping(),
     }
 }
 

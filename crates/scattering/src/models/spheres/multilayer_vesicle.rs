@@ -6,8 +6,8 @@ model! {
     ///
     /// `I = φ F²/V`, where `V` is the volume within the outermost surface,
     /// `F = Δρ Σₖ [B(rₖ + t) − B(rₖ)]`, `rₖ` is the inner radius of shell `k`, and
-    /// `B(r) = (4π/3) r³ · 3j₁(qr)/(qr)`. The number of shells is rounded to a whole one, so give
-    /// its distribution as an array. The SLD profile shows the first 50 shells.
+    /// `B(r) = (4π/3) r³ · 3j₁(qr)/(qr)`. The number of shells is rounded to a whole one.
+    /// The SLD profile shows the first 50 shells.
     ///
     /// Cabane, in *Surfactant Solutions: New Methods of Investigation* (1987), chapter 2.
     MultilayerVesicle("multilayer_vesicle", radii = ["outer radius"]) {
@@ -24,7 +24,7 @@ model! {
         /// Of the shells
         sld: Real = sld(0.4),
         /// The number of shells
-        n_shells: Real = number(2.0).within(1.0, INF).dispersed(),
+        n_shells: Real = count(2.0),
     }
 }
 

@@ -57,9 +57,3 @@ impl Physics for PolymerMicelle {
         Extent::ball(2.0 * self.radius_core.max(self.anchor().abs()) + 9.0 * self.rg)
     }
 }
-
-/// `2 (exp(−x) − 1 + x) / x²`.
-fn debye(x: Real) -> Real {
-    let series: Vec<f64> = (2..16).map(|k| 2.0 / (1..=k).map(f64::from).product::<f64>()).collect();
-    x.lt(0.5).select((-x).polynomial(&series), 2.0 * (1.0 - exprel(-x)) / x)
-}

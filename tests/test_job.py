@@ -102,6 +102,11 @@ def test_data_keys(load, old, new, mean):
     assert fitted(load(JOB, old, new)).values["mu"] == near(mean)
 
 
+def test_a_cut_on_a_fitted_observable_points_to_its_range(load):
+    with pytest.warns(hs.HessiaWarning, match='uses "x", which is fitted.*"range"'):
+        fitted(load(JOB, '"a.csv"', '"a.csv"\ncut = "x > 1"'))
+
+
 def test_a_file_named_twice_is_reported(load):
     with pytest.warns(hs.HessiaWarning, match="a.csv is counted 2 times"):
         load(JOB, '"a.csv"', '["a.csv", "*.csv"]').cost()

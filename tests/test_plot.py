@@ -118,3 +118,15 @@ def test_mistakes(tmp_path):
             result.plot(bins=bins)
     with pytest.raises(hs.ModelError, match="no data"):
         hs.fit(hs.GaussianConstraint(slope, 0, 1)).plot()
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_a_product_shows_the_components_of_its_sum(is_shared):
+    y = hs.Observable("y", 0, 10)
+    mixture = pdf.Sum([pdf.Uniform(x), pdf.Exponential(x, slope)], fractions=[0.25])
+    model = pdf.Product([pdf.Uniform(x if is_shared else y), mixture])
+    result = hs.fit(hs.UnbinnedNLL(model, {"x": DATA, "y": DATA}))
+    heights = [height for _, height in curves(result.plot(observable="x", bins=50).axes[0])]
+    flat, _, total = sorted(heights, key=np.sum)
+    assert flat == pytest.approx(2.5)
+    assert total.mean() == pytest.approx(10)

@@ -225,21 +225,64 @@ impl Pdf {
         Ok(self.means(&evaluator, values)?[0])
     }
 
-    /// The parts of the probability of `region`, each with its label. Only a sum has several.
-    fn components(&self, t: &mut Tracing<'_>, region: &[Range]) -> Result<Vec<(String, Scaled)>> {
-        if let Some(multipliers) = self.shape().mixture(self, t)? {
-            let norm = self.norm(t)?;
-            let parts = self.children().iter().zip(multipliers).zip(self.shape().labels(self));
-            return parts
-                .map(|((child, by), label)| {
-                    Ok((label, (child.mass(t, region)? * by).normalised(norm)))
-                })
-                .collect();
+    /// The parts of the probability of `region`, each with its label. Only a sum has several, or
+    /// a product with a sum over the observable `axis` among its factors.
+    fn components(
+        &self,
+        t: &mut Tracing<'_>,
+        region: &[Range],
+        axis: &str,
+    ) -> Result<Vec<(String, Scaled)>> {
+        if let Some(parts) = self.parts(t, |child, t| child.mass(t, region))? {
+            return Ok(parts);
         }
-        match self.children() {
-            [only] => only.components(t, region),
-            _ => Ok(vec![(self.name().into(), self.traced_share(t, region)?)]),
+        if let [only] = self.children() {
+            return only.components(t, region, axis);
         }
+        let is_separable = self.shape().is_separable();
+        let factors = if is_separable { self.children().iter().collect() } else { self.factors() };
+        for (k, factor) in factors.iter().enumerate().filter(|(_, f)| f.position(axis).is_ok()) {
+            let others = [&factors[..k], &factors[k + 1..]].concat();
+            if is_separable {
+                let shares = others.iter().map(|other| other.traced_share(t, region));
+                let rest = shares.product::<Result<Scaled>>()?;
+                let parts = factor.components(t, region, axis)?;
+                return Ok(parts.into_iter().map(|(label, part)| (label, part * rest)).collect());
+            }
+            let Some(parts) = factor.parts(t, Pdf::raw)? else { continue };
+            let densities = others.iter().map(|other| other.traced_density(t));
+            let rest = densities.product::<Result<Scaled>>()? * self.rescaling(t)?;
+            let own =
+                |range: &&Range| self.observables().iter().any(|o| t.column(o) == range.variable);
+            let region: Vec<Range> = region.iter().filter(own).cloned().collect();
+            let integral = |(label, part)| Ok((label, t.integrate(rest * part, &region)?));
+            return parts.into_iter().map(integral).collect();
+        }
+        Ok(vec![(self.name().into(), self.traced_share(t, region)?)])
+    }
+
+    /// For a sum, each component's label, and `measure` of it with its share of the density.
+    fn parts(
+        &self,
+        t: &mut Tracing<'_>,
+        measure: impl Fn(&Pdf, &mut Tracing<'_>) -> Result<Scaled>,
+    ) -> Result<Option<Vec<(String, Scaled)>>> {
+        let Some(multipliers) = self.shape().mixture(self, t)? else { return Ok(None) };
+        let norm = self.norm(t)?;
+        let parts = self.children().iter().zip(multipliers).zip(self.shape().labels(self));
+        parts
+            .map(|((child, by), label)| Ok((label, (measure(child, t)? * by).normalised(norm))))
+            .collect::<Result<_>>()
+            .map(Some)
+    }
+
+    /// What turns the product of the densities of its [`Pdf::factors`] into its own.
+    fn rescaling(&self, t: &mut Tracing<'_>) -> Result<Scaled> {
+        if !self.shape().is_product() {
+            return Ok(1.0.into());
+        }
+        let inner = self.children().iter().map(|child| child.rescaling(t));
+        Ok(inner.product::<Result<Scaled>>()?.normalised(self.norm(t)?))
     }
 
     /// The probability of each bin between finite `edges` of one observable, within the fit range.
@@ -256,7 +299,8 @@ impl Pdf {
             let mut ranges = self.fit_range(t);
             ranges[axis].intervals =
                 vec![(Real::argument(values.len()), Real::argument(values.len() + 1))];
-            let (names, parts): (_, Vec<Scaled>) = self.components(t, &ranges)?.into_iter().unzip();
+            let (names, parts): (_, Vec<Scaled>) =
+                self.components(t, &ranges, observable)?.into_iter().unzip();
             labels = names;
             Ok(parts.into_iter().map(Scaled::value).collect())
         })?;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use hessia_device::Choice;
 use hessia_infer::{
-    Cost, Culprit, Data, Evaluation, Invalid, Jet, Margin, Order, Parameter, Summary, Wall,
-    describe_point, thinned,
+    Cost, Culprit, Data, Evaluation, Expr, Invalid, Jet, Margin, Order, Parameter, Summary, Wall,
+    Yields, describe_point, thinned,
 };
 use hessia_kernel::quadrature::Settled;
 use hessia_kernel::{
@@ -43,6 +43,8 @@ pub struct UnbinnedNll {
     culprit: Culprit,
     /// The sum of the absolute weights, which sets the rounding error.
     magnitude: f64,
+    /// The sum of the weights.
+    observed: f64,
     dropped: usize,
     summary: Summary,
 }
@@ -77,12 +79,19 @@ impl UnbinnedNll {
         let (at, width, count) = (symbols.observables.len(), rows.columns.len(), rows.count);
         let magnitude =
             rows.columns.get(at).map_or(count as f64, |w| w.iter().map(|w| w.abs()).sum());
+        let observed = rows.columns.get(at).map_or(count as f64, |w| w.iter().sum());
+        let any_zero = rows.columns.get(at).is_some_and(|w| w.contains(&0.0));
         let samples =
             Samples::new(model, &rows.columns.iter().map(Vec::as_slice).collect::<Vec<_>>());
         let warnings = [rows.warnings("events"), model.warnings()].concat();
         trace(|| {
-            let mut t = Tracing::new(symbols, (0, width - at))?;
-            let summand = summand(model, &mut t, weights.map(|_| Real::column(at)))?;
+            let mut t = Tracing::for_fit(symbols, width - at)?;
+            let mut summand = summand(model, &mut t, weights.map(|_| Real::column(at)))?;
+            if any_zero {
+                // An event without weight counts for nothing, even where the density is zero.
+                summand.term = Real::column(at).equals(0.0).select(0.0, summand.term);
+                summand.residual = Some(summand.term);
+            }
             let validity = Validity::new(model, t, width)?;
             let device = options.device.open(summand.fit_seconds(count))?;
             let columns = rows.columns.into_iter().map(|column| device.upload(Array::F64(column)));
@@ -108,6 +117,7 @@ impl UnbinnedNll {
                 validity,
                 samples,
                 magnitude,
+                observed,
             })
         })
     }
@@ -206,6 +216,15 @@ impl Cost for UnbinnedNll {
 
     fn margin(&self, values: &[f64], wall: &Wall) -> Result<Margin> {
         self.validity.margin(values, &self.samples, wall)
+    }
+
+    fn yields(&self) -> Vec<Yields> {
+        let place = |expression: Expr| {
+            let name = expression.parameter()?.name();
+            self.parameters().iter().position(|parameter| parameter.name() == name)
+        };
+        let places: Option<Vec<usize>> = self.model.yields().into_iter().map(place).collect();
+        places.map(|places| Yields { places, observed: self.observed }).into_iter().collect()
     }
 
     fn summary(&self) -> Summary {

@@ -3,7 +3,7 @@
 use hessia_device::Choice;
 use hessia_infer::{Expr, Observable, Symbols, Tracer};
 use hessia_kernel::quadrature::{Integrals, Range, Taken};
-use hessia_kernel::{Bool, Error, Real, Result, Scaled};
+use hessia_kernel::{Arguments, Bool, Error, Real, Result, Scaled};
 
 /// A condition on the parameters: `margin > 0`, or `margin >= 0` if it is closed.
 #[derive(Clone, PartialEq)]
@@ -27,10 +27,22 @@ pub(crate) struct Tracing<'a> {
 }
 
 impl<'a> Tracing<'a> {
-    /// A trace with `extra` arguments after the parameters, and extra columns after the
-    /// observables.
-    pub(crate) fn new(symbols: &'a Symbols, (arguments, columns): (usize, usize)) -> Result<Self> {
-        let mut all = symbols.arguments();
+    /// A trace for values alone, with extra arguments after the parameters, and extra columns
+    /// after the observables.
+    pub(crate) fn new(symbols: &'a Symbols, extra: (usize, usize)) -> Result<Self> {
+        Self::with(symbols, symbols.parameters.iter().map(|_| false).collect(), extra)
+    }
+
+    /// A trace with derivatives by the free parameters, and extra `columns`.
+    pub(crate) fn for_fit(symbols: &'a Symbols, columns: usize) -> Result<Self> {
+        Self::with(symbols, symbols.arguments(), (0, columns))
+    }
+
+    fn with(
+        symbols: &'a Symbols,
+        mut all: Arguments,
+        (arguments, columns): (usize, usize),
+    ) -> Result<Self> {
         (0..arguments).for_each(|_| _ = all.push(false));
         let columns = symbols.observables.len() + columns;
         Ok(Self {

@@ -18,6 +18,11 @@ pub trait Cost: Send + Sync {
         self.parameters().iter().map(Parameter::limits).collect()
     }
 
+    /// The parameters that count its events, so that a fit can start them at the right size.
+    fn yields(&self) -> Vec<Yields> {
+        Vec::new()
+    }
+
     /// What the report of a fit that ends at `values` should say.
     fn remarks(&self, _values: &[f64]) -> Result<Remarks> {
         Ok(Remarks::default())
@@ -43,6 +48,15 @@ pub trait Cost: Send + Sync {
     fn gradient_variance(&self, _values: &[f64]) -> Result<Option<Vec<f64>>> {
         Ok(None)
     }
+}
+
+/// Parameters whose sum is the expected size of one sample.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Yields {
+    /// Their places among the cost's parameters.
+    pub places: Vec<usize>,
+    /// The size of the sample, or the sum of its weights.
+    pub observed: f64,
 }
 
 /// Whole sentences about a cost at the end of a fit.

@@ -3,7 +3,9 @@
 use hessia_kernel::{Error, Result};
 
 use crate::linalg::sandwich;
-use crate::minimise::{Descent, Ending, Goal, Problem, Tangent, descend, enter, head_start};
+use crate::minimise::{
+    Descent, Ending, Goal, Problem, Tangent, descend, enter, head_start, with_scaled_yields,
+};
 use crate::names::{check_limits, list, position, values_with};
 use crate::{Cost, FitResult, Invalid};
 
@@ -74,6 +76,7 @@ fn goal(problem: &Problem) -> Goal {
 
 fn minimise(problem: &mut Problem, start: &[f64]) -> Result<std::result::Result<Descent, Invalid>> {
     let goal = goal(problem);
+    let start = &with_scaled_yields(problem, start)?[..];
     let mut early = None;
     if let Some(head) = head_start(problem, start)?
         && let Ok(point) = enter(problem, head.x.clone(), None)?

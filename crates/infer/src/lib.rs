@@ -1,5 +1,6 @@
 //! Minimises costs and finds the errors of their parameters.
 
+mod batch;
 mod constraint;
 mod cost;
 mod culprit;
@@ -17,8 +18,9 @@ mod result;
 mod split;
 mod sum;
 
+pub use batch::fit_each;
 pub use constraint::GaussianConstraint;
-pub use cost::{Cost, Evaluation, Invalid, Jet, Margin, Order, Remarks, Summary, THINNINGS, Wall};
+pub use cost::{Cost, Evaluation, Invalid, Jet, Margin, Order, Remarks, Summary, THINNINGS, Wall, Yields};
 pub use culprit::Culprit;
 pub use data::{Data, Locate, Rows, span, thinned};
 pub use expression::{Expr, Symbols, Tracer};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hessia_kernel::{Error, Result};
 
 use crate::names::position;
-use crate::{Cost, Evaluation, Margin, Order, Parameter, Remarks, Summary, Wall, distinct};
+use crate::{Cost, Evaluation, Margin, Order, Parameter, Remarks, Summary, Wall, Yields, distinct};
 
 /// The same cost, with a new parameter `name[label]` in place of each of `names`.
 ///
@@ -45,6 +45,10 @@ impl Cost for Split {
 
     fn limits(&self) -> Vec<(f64, f64)> {
         self.cost.limits()
+    }
+
+    fn yields(&self) -> Vec<Yields> {
+        self.cost.yields()
     }
 
     fn remarks(&self, values: &[f64]) -> Result<Remarks> {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use hessia_kernel::{Error, Result};
 
 use crate::{
-    Cost, Evaluation, Invalid, Jet, Margin, Order, Parameter, Remarks, Summary, Wall, distinct,
+    Cost, Evaluation, Invalid, Jet, Margin, Order, Parameter, Remarks, Summary, Wall, Yields,
+    distinct,
 };
 
 /// A part is thinned only while it keeps this many rows. A small sample beside a large one may
@@ -145,6 +146,17 @@ impl Cost for CostSum {
             }
         }
         limits
+    }
+
+    fn yields(&self) -> Vec<Yields> {
+        let mut all = Vec::new();
+        for part in &self.parts {
+            for mut own in part.cost.yields() {
+                own.places.iter_mut().for_each(|place| *place = part.places[*place]);
+                all.push(own);
+            }
+        }
+        all
     }
 
     fn remarks(&self, values: &[f64]) -> Result<Remarks> {

@@ -1,5 +1,6 @@
 """What every kind of `[model]` does, and the kinds that read columns."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,7 +8,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from hessia import parsing
 from hessia.costs import Cost, LeastSquares, UnbinnedNLL
+from hessia.errors import HessiaWarning
 from hessia.expressions import Expression
 from hessia.files.source import Array
 from hessia.job.data import COLUMN_KEYS, Data
@@ -59,10 +62,22 @@ class Events(Model):
     def cost(self, data: Data, device: str) -> Cost:
         """Make the unbinned likelihood."""
         table = data.read(self.columns)
+        self._warn_of_cut(data)
         with self.section.blame(data=data.section):
             return UnbinnedNLL(
                 self.pdf, table, data.weights, device=device, drop_missing=data.drop_missing
             )
+
+    def _warn_of_cut(self, data: Data) -> None:
+        mentioned = parsing.mentioned(data.cut or "")
+        for name in (observable.name for observable in self.pdf.observables):
+            if name in mentioned:
+                message = (
+                    f'{data.section.where("cut")}: the cut uses "{name}", which is fitted. The '
+                    "shape is still normalised over the whole range, so the fit is biased if the "
+                    'cut removes part of it. Narrow "range" or "ranges" in [observables] instead.'
+                )
+                warnings.warn(message, HessiaWarning, stacklevel=2)
 
     def sample(
         self, data: Data, events: int | None, seed: int, device: str, values: Mapping[str, float]

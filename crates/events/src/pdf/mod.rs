@@ -60,6 +60,11 @@ pub(crate) trait Shape: Send + Sync {
         Ok(None)
     }
 
+    /// The terms of [`Shape::expected`], unless they are those of the children.
+    fn yields(&self) -> Option<&[Expr]> {
+        None
+    }
+
     /// For a sum, what multiplies each child's [`Shape::raw`] in its own.
     fn mixture(&self, _this: &Pdf, _t: &mut Tracing<'_>) -> Result<Option<Vec<Scaled>>> {
         Ok(None)
@@ -72,6 +77,11 @@ pub(crate) trait Shape: Send + Sync {
 
     /// Whether it is a product of children that can be drawn one after another.
     fn is_sequential(&self) -> bool {
+        false
+    }
+
+    /// Whether it is a product of children that have nothing to do with each other's observables.
+    fn is_separable(&self) -> bool {
         false
     }
 
@@ -247,6 +257,15 @@ impl Pdf {
             return Err(Error::Model(format!("a yield of {self} depends on an observable.")));
         }
         Ok(expected)
+    }
+
+    /// The terms that add up to the expected number of events.
+    pub(crate) fn yields(&self) -> Vec<Expr> {
+        match self.shape().yields() {
+            _ if !self.is_extended() => Vec::new(),
+            Some(own) => own.to_vec(),
+            None => self.children().iter().flat_map(Self::yields).collect(),
+        }
     }
 
     /// The shapes whose densities multiply to this one's.

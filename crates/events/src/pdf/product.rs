@@ -104,6 +104,10 @@ impl Shape for Product {
     fn is_sequential(&self) -> bool {
         self.normalised
     }
+
+    fn is_separable(&self) -> bool {
+        self.separate
+    }
 }
 
 struct Extended(Expr);
@@ -123,6 +127,10 @@ impl Shape for Extended {
 
     fn expected(&self, _this: &Pdf, t: &mut Tracing<'_>) -> Result<Option<Real>> {
         Ok(Some(t.value(&self.0)))
+    }
+
+    fn yields(&self) -> Option<&[Expr]> {
+        Some(std::slice::from_ref(&self.0))
     }
 
     fn is_product(&self) -> bool {

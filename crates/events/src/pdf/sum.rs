@@ -152,6 +152,10 @@ impl Shape for Sum {
         self.is_extended().then(|| Ok(self.weights(this, t)?.into_iter().sum())).transpose()
     }
 
+    fn yields(&self) -> Option<&[Expr]> {
+        if let Weights::Yields(yields) = &self.weights { Some(yields) } else { None }
+    }
+
     fn mixture(&self, this: &Pdf, t: &mut Tracing<'_>) -> Result<Option<Vec<Scaled>>> {
         let weights = self.weights(this, t)?;
         let multiplier = |(child, weight): (&Pdf, Real)| match self.common_norm {

@@ -20,6 +20,19 @@ fn step(x: Real, below: f64, at_zero: Real) -> Real {
     x.gt(0.0).select(1.0, x.lt(0.0).select(below, at_zero))
 }
 
+/// `root(x)`, for a function whose derivatives are infinite at zero. Where `x` cannot leave zero,
+/// the chain rule would give `0 × ∞`.
+fn rooted(x: Real, root: impl Fn(Real) -> Real) -> Real {
+    x.is_held_at_zero().select(root(0.0.into()), root(x))
+}
+
+fn power(x: Real, y: Real) -> Real {
+    match y.number() {
+        Some(whole) if whole.fract() == 0.0 => math::pow(x, y),
+        _ => rooted(x, |x| math::pow(x, y)),
+    }
+}
+
 macro_rules! operations {
     ($($name:literal $($infix:literal)? ($($x:ident),+) => $body:expr;)*) => {
         &[$(Operation {
@@ -39,13 +52,13 @@ pub(super) static OPERATIONS: &[Operation] = operations! {
     "subtract" "-" (a, b) => a - b;
     "multiply" "*" (a, b) => a * b;
     "divide" "/" (a, b) => a / b;
-    "power" "**" (a, b) => math::pow(a, b);
+    "power" "**" (a, b) => power(a, b);
     "negative" (x) => -x;
     "positive" (x) => x;
     "reciprocal" (x) => x.recip();
     "square" (x) => x.squared();
-    "sqrt" (x) => x.sqrt();
-    "cbrt" (x) => math::cbrt(x);
+    "sqrt" (x) => rooted(x, Real::sqrt);
+    "cbrt" (x) => rooted(x, math::cbrt);
     "absolute" (x) => x.abs();
     "fabs" (x) => x.abs();
     "sign" (x) => step(x, -1.0, x.detached());

@@ -14,9 +14,11 @@ mod problem;
 mod step;
 mod thinning;
 mod walls;
+mod yields;
 
 pub use covariance::Tangent;
 pub use descent::{Descent, Ending, Goal, descend};
 pub use problem::{Point, Problem};
 pub use thinning::head_start;
 pub use walls::enter;
+pub use yields::with_scaled_yields;

@@ -52,6 +52,12 @@ impl<'a> Problem<'a> {
         self.cost.parameters()[self.free[i]].name().to_owned()
     }
 
+    /// The values of all the cost's parameters, with the free ones at `x`.
+    pub fn all_values(&mut self, x: &[f64]) -> Vec<f64> {
+        self.place(x);
+        self.values.clone()
+    }
+
     pub fn is_at_limit(&self, x: &[f64], i: usize) -> bool {
         x[i] <= self.limits[i].0 || x[i] >= self.limits[i].1
     }

@@ -39,6 +39,9 @@ pub fn cuts(problem: &mut Problem, x: &[f64], scale: &[f64]) -> Result<Vec<Cut>>
     let cut = |wall| {
         let margin = problem.margin(x, wall)?;
         let mut normal: Vec<f64> = margin.gradient.iter().zip(scale).map(|(a, d)| a / d).collect();
+        // A held parameter cannot lead back from the wall.
+        let held = normal.iter_mut().zip(&problem.limits).filter(|(_, (low, high))| low == high);
+        held.for_each(|(part, _)| *part = 0.0);
         let steepness = norm(&normal);
         if !(steepness.is_normal() && margin.value.is_finite()) {
             normal.fill(0.0);
@@ -88,8 +91,9 @@ pub fn enter(problem: &mut Problem, mut x: Vec<f64>, sizes: Option<&[f64]>) -> R
             step = shortest_step(problem, &x, &scale, &cuts, None);
             depth *= if step.is_some() { 0.6 } else { 0.25 };
         }
-        let Some(step) = step else { break };
-        x = destination(problem, &x, &step, &scale);
+        let next = step.map(|step| destination(problem, &x, &step, &scale));
+        let Some(next) = next.filter(|next| *next != x) else { break };
+        x = next;
         match problem.evaluate(x.clone())? {
             Ok(point) => {
                 found = Some(point);

@@ -148,14 +148,6 @@ impl Real {
         }
     }
 
-    /// Whether a constant NaN stands anywhere in it, such as a [`Solver`](super::Solver) gives for
-    /// inputs that vary.
-    pub fn has_nan(self) -> bool {
-        graph::reachable(&[self.0], |_| true)
-            .iter()
-            .any(|node| node.number().is_some_and(f64::is_nan))
-    }
-
     /// Whether its form alone shows that it is never negative.
     pub fn is_plainly_nonnegative(self) -> bool {
         let mut plain = graph::NodeSet::default();
@@ -173,6 +165,39 @@ impl Real {
             plain.extend(shown.then_some(node));
         }
         plain.contains(&self.0)
+    }
+
+    /// Where its form shows that the item holds it at zero, whatever small change the arguments
+    /// make, as for `a x` at `x = 0`. It is never so for a value without arguments.
+    pub fn is_held_at_zero(self) -> Bool {
+        let (mut moving, mut held) = (graph::NodeSet::default(), graph::NodeMap::<Bool>::default());
+        for node in graph::reachable(&[self.0], |_| true) {
+            let x = node.operands();
+            if matches!(node.kind(), Kind::Argument(_)) || x.iter().any(|x| moving.contains(x)) {
+                moving.insert(node);
+            }
+            let at = |k: usize| held.get(&x[k]).copied().unwrap_or(false.into());
+            let above = |k: usize, other: usize| match at(k).known() {
+                Some(false) => at(k),
+                _ => at(k) & Self(x[other]).le(0.0),
+            };
+            let condition = match node.kind() {
+                _ if !node.ty().is_float() => continue,
+                _ if !moving.contains(&node) => Self(node).equals(0.0),
+                _ if node.is_uniform() => continue,
+                Kind::Apply(Op::Neg | Op::Abs | Op::Div) => at(0),
+                Kind::Apply(Op::Mul) => at(0) | at(1),
+                Kind::Apply(Op::Add | Op::Sub) => at(0) & at(1),
+                Kind::Apply(Op::Max) => above(0, 1) | above(1, 0),
+                Kind::Apply(Op::Select) => {
+                    let choice = Bool::from_node(x[0]);
+                    (choice & at(1)) | (!choice & at(2))
+                }
+                _ => continue,
+            };
+            held.insert(node, condition);
+        }
+        held.get(&self.0).copied().filter(|_| moving.contains(&self.0)).unwrap_or(false.into())
     }
 
     /// The same function with the first value of each pair replaced by the second.

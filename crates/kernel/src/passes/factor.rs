@@ -121,12 +121,12 @@ pub fn separate(value: Real, variables: &[Real]) -> Vec<Separated> {
         let own = reach[&node].variables;
         // In one variable, several integrals only beat one if all are constants.
         let pays = |terms: &Vec<Separated>| {
-            let factors = terms.iter().flat_map(|term| &term.factors).map(|f| f.1.node());
-            own.count_ones() > 1
-                || terms.len() == 1
-                || Reach::below(&factors.collect::<Vec<_>>(), variables)
-                    .values()
-                    .all(|r| !r.is_moving())
+            let mut factors = terms.iter().flat_map(|term| &term.factors).map(|f| f.1.node());
+            let moves = |factor: Node| match reach.get(&factor) {
+                Some(known) => known.is_moving(),
+                None => Reach::below(&[factor], variables)[&factor].is_moving(),
+            };
+            own.count_ones() > 1 || terms.len() == 1 || !factors.any(moves)
         };
         let terms = opens(node).then(|| expanded(node, &sums, &reach)).flatten().filter(pays);
         sums.insert(node, terms.unwrap_or(vec![Separated::whole(own, Real::from_node(node))]));

@@ -1,7 +1,7 @@
 //! Finds the places where a function of one variable is not smooth, or may have a peak.
 
 use super::Range;
-use crate::graph::{Kind, Node, NodeMap, reachable, substitute};
+use crate::graph::{Kind, Node, NodeMap, reachable, substitute, table};
 use crate::passes::factor::{Reach, Variables};
 use crate::{Error, Op, Real, Result, Routine, Traced, derivative};
 
@@ -25,6 +25,11 @@ impl Solver<'_> {
 
     /// Values of `x` among which are all those where `a == b`.
     fn meetings(&self, a: Node, b: Node, depth: usize) -> Option<Vec<Real>> {
+        for (entry, other) in [(a, b), (b, a)] {
+            if let (Kind::Table(number), true) = (entry.kind(), other == self.x.node()) {
+                return Some(table(number).iter().map(|&edge| edge.into()).collect());
+            }
+        }
         let (a, b) = if self.varies(a) { (a, b) } else { (b, a) };
         let peeled = (!self.varies(b)).then(|| self.peel(a, Real::from_node(b), depth)).flatten();
         peeled.or_else(|| self.quadratic(Real::from_node(a) - Real::from_node(b)))

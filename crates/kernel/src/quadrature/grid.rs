@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Range;
 use super::cuts::{corners, cuts};
+use super::pieces::Pieces;
 use super::rule::Rule;
 use crate::graph::{Kind, Node, reachable, substitute};
 use crate::{
@@ -16,6 +17,9 @@ const MOST_NODES: usize = 1 << 23;
 /// The error estimate accepted when rounding or [`MOST_NODES`] ends the refinement.
 const ACCEPTED: f64 = 1e-6;
 
+/// A rise of the exponent between neighbouring nodes that no integrable power reaches.
+const STEEP: f64 = 20.0;
+
 /// Where a kernel finds a rule: its nodes in a buffer, and each axis's length in an argument.
 #[derive(Clone, Copy)]
 pub(super) struct Slots {
@@ -27,55 +31,7 @@ pub(super) struct Slots {
 /// depend on the earlier ones.
 pub(super) struct Grid {
     integrand: Scaled,
-    axes: Vec<(Real, Vec<[Real; 2]>)>,
-}
-
-/// The pieces between `low`, `high` and those of `cuts` that lie between them.
-fn pieces(low: Real, high: Real, cuts: &[Real]) -> Vec<[Real; 2]> {
-    let infinite = |end: Real| end.number().is_some_and(f64::is_infinite);
-    let anchor = [low, high, 0.0.into()].into_iter().find(|&end| !infinite(end)).unwrap_or(low);
-    let inside = |cut: Real| (low.lt(cut) & cut.lt(high)).select(cut, anchor);
-    let extra = (infinite(low) && infinite(high)).then_some(anchor);
-    let (mut sorted, moving): (Vec<Real>, Vec<Real>) =
-        cuts.iter().map(|&cut| inside(cut)).chain(extra).partition(|cut| cut.number().is_some());
-    sorted.sort_by(|a, b| a.number().partial_cmp(&b.number()).expect("NaN is not inside"));
-    sorted.dedup();
-    sorted.retain(|&cut| cut != low && cut != high);
-    for mut cut in moving {
-        for known in &mut sorted {
-            let below = cut.lt(*known);
-            (*known, cut) = (below.select(cut, *known), below.select(*known, cut));
-        }
-        sorted.push(cut);
-    }
-    [&[low], &sorted[..], &[high]].concat().windows(2).map(|ends| [ends[0], ends[1]]).collect()
-}
-
-/// The point at `t` in the piece `number`, its derivative, and whether the piece has a width.
-fn locate(pieces: &[[Real; 2]], number: Real, t: Real) -> (Real, Real, Bool) {
-    let end = |side: usize| {
-        let ends = || pieces.iter().map(|ends| ends[side]);
-        let constants: Vec<f64> = ends().map(|end| end.number().unwrap_or(0.0)).collect();
-        let listed = if pieces.len() == 1 {
-            constants[0].into()
-        } else {
-            Real::table(&constants, number.to_u32())
-        };
-        let moving = ends().zip(0..).filter(|(end, _)| end.number().is_none());
-        moving.fold(listed, |other, (end, k)| number.equals(f64::from(k)).select(end, other))
-    };
-    let (a, b) = (end(0), end(1));
-    // Cuts that agree to rounding leave a sliver, whose nodes would fall on a singularity.
-    let wide = (b - a).gt(1e-12 * a.abs().min(b.abs()));
-    let (mut x, mut slope) = (a + (b - a) * t, b - a);
-    let unbounded = |side: usize, infinity: f64| {
-        let ever = pieces.iter().any(|ends| ends[side].number() == Some(infinity));
-        Bool::from(ever) & [a, b][side].equals(infinity)
-    };
-    let (down, up) = (unbounded(0, f64::NEG_INFINITY), unbounded(1, f64::INFINITY));
-    x = down.select(b - t / (1.0 - t), up.select(a + t / (1.0 - t), x));
-    slope = (down | up).select((1.0 - t).powi(-2), slope);
-    (x, slope, wide)
+    axes: Vec<(Real, Pieces)>,
 }
 
 impl Grid {
@@ -90,18 +46,16 @@ impl Grid {
                 cuts.extend(corners(&inner, &ranges[1], range.variable, range.span()));
             }
             inner.clone_from(&cuts);
-            let pieces: Vec<_> =
-                range.intervals.iter().flat_map(|&(a, b)| pieces(a, b, &cuts)).collect();
-            axes.insert(0, (range.variable, pieces));
+            axes.insert(0, (range.variable, Pieces::new(range, &cuts)));
         }
         Ok(Self { integrand, axes })
     }
 
     /// The columns, other than its variables, that the integral depends on.
     pub(super) fn conditions(&self) -> Vec<usize> {
-        let ends = self.axes.iter().flat_map(|(_, pieces)| pieces.iter().flatten());
+        let ends = self.axes.iter().flat_map(|(_, pieces)| pieces.values());
         let roots: Vec<Node> = ends
-            .chain([&self.integrand.factor, &self.integrand.exponent])
+            .chain([self.integrand.factor, self.integrand.exponent])
             .map(|x| x.node())
             .collect();
         let column = |node: Node| match node.kind() {
@@ -139,22 +93,22 @@ impl Grid {
         let (mut weight, mut wide) = (Real::from(1.0), Bool::from(true));
         let mut points: Vec<(Node, Node)> = Vec::new();
         for ((variable, pieces), &[piece, t, own_weight]) in self.axes.iter().zip(nodes) {
-            let ends: Vec<Node> = pieces.iter().flatten().map(|end| end.node()).collect();
-            let ends = substitute(&ends, points.iter().copied());
-            let pieces: Vec<[Real; 2]> =
-                ends.chunks(2).map(|e| [e[0], e[1]].map(Real::from_node)).collect();
-            let (x, slope, has_width) = locate(&pieces, piece, t);
+            let (x, slope, has_width) = pieces.substituted(&points).locate(piece, t);
             points.push((variable.node(), x.node()));
             (weight, wide) = (weight * own_weight * slope, wide & has_width);
         }
         let variables = points.iter().map(|point| Real::from_node(point.1)).collect();
         let parts =
             substitute(&[self.integrand.factor.node(), self.integrand.exponent.node()], points);
-        let share = Scaled {
-            factor: weight * Real::from_node(parts[0]),
-            exponent: Real::from_node(parts[1]),
-        };
-        (variables, Scaled::select(wide, share, 0.0.into()))
+        let (factor, exponent) = (Real::from_node(parts[0]), Real::from_node(parts[1]));
+        let mut sliver = Scaled::from(0.0);
+        if self.axes.iter().any(|(_, pieces)| pieces.moves()) {
+            // Cuts that meet may part at once, so a piece without width still has a slope.
+            let (factor, exponent) = (factor.detached(), exponent.detached());
+            let opening = Scaled { factor: (weight - weight.detached()) * factor, exponent };
+            sliver = Scaled::select(factor.is_finite() & exponent.is_finite(), opening, sliver);
+        }
+        (variables, Scaled::select(wide, Scaled { factor: weight * factor, exponent }, sliver))
     }
 
     /// Compiles the search for rules. The conditions are read from buffers of samples.
@@ -300,6 +254,17 @@ fn assess(
                 .map(|(error, known)| known.max(error / size))
                 .collect();
             shares = shares.chunks(rule.len()).map(|line| line.iter().sum()).collect();
+        }
+        if let [rule] = rules {
+            // A peak narrower than the gap at the end of a piece shows only in the exponent.
+            for (panel, [last, next]) in rule.ends() {
+                if factors[last] != 0.0
+                    && factors[next] != 0.0
+                    && exponents[last] - exponents[next] > STEEP
+                {
+                    worst[0][panel] = 1.0;
+                }
+            }
         }
         estimate = Estimate { nodes, value: shares[0], size, shift };
     }

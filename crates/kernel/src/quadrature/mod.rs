@@ -12,6 +12,7 @@ mod chart;
 mod cuts;
 mod grid;
 mod integrals;
+mod pieces;
 mod rule;
 
 pub use chart::Chart;

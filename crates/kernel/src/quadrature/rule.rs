@@ -100,6 +100,21 @@ impl Rule {
         })
     }
 
+    /// For each panel at an end of its piece, its number, the node nearest that end and the next.
+    pub(super) fn ends(&self) -> impl Iterator<Item = (usize, [usize; 2])> {
+        let order = self.gauss.nodes.len();
+        self.panels.iter().enumerate().flat_map(move |(k, panel)| {
+            let (first, last) = (k * order, (k + 1) * order - 1);
+            let rises = panel.map(self.gauss.nodes[0].0).0 < panel.map(self.gauss.nodes[1].0).0;
+            let mut pairs = [[first, first + 1], [last, last - 1]];
+            if !rises {
+                pairs.reverse();
+            }
+            let is_end = [panel.from == 0.0, panel.to == 1.0];
+            pairs.into_iter().zip(is_end).filter(|(_, is_end)| *is_end).map(move |(n, _)| (k, n))
+        })
+    }
+
     /// Halves the panels whose error is above `limit`, and tells whether there were any.
     pub(super) fn refine(&mut self, errors: &[f64], limit: f64) -> bool {
         let before = self.panels.len();

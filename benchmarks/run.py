@@ -14,6 +14,7 @@ from typing import Any
 
 import features
 import interfaces
+import scattering
 
 import hessia as hs
 
@@ -95,10 +96,19 @@ def threads() -> Rows:
         yield [workload, ms(one["warm"]), ms(two["warm"]), gain, memory]
 
 
+def gpus() -> list[str]:
+    found = {name.split(":")[0]: name for name in reversed(hs.devices()) if name.automatic}
+    return sorted(name for kind, name in found.items() if kind != "cpu")
+
+
+def sas_gpu() -> Rows:
+    """Scattering on each kind of GPU that is present, in ms."""
+    return scattering.gpu(gpus())
+
+
 def gpu() -> Rows:
     """Warm fits on each kind of GPU that is present, in ms."""
-    found = {name.split(":")[0]: name for name in reversed(hs.devices()) if name.automatic}
-    cards = sorted(name for kind, name in found.items() if kind != "cpu")
+    cards = gpus()
     yield ["Fit", *cards, "Target on an H100"]
     for workload, events, target in GPU_FITS if cards else []:
         fits = [measure("hessia", workload, events, device=card) for card in cards]
@@ -112,6 +122,9 @@ TABLES: dict[str, Callable[[], Rows]] = {
     "interfaces": interfaces.table,
     "features": features.table,
     "seeds": seeds,
+    "sas": scattering.cpu,
+    "sas-models": scattering.each_model,
+    "sas-gpu": sas_gpu,
 }
 
 

@@ -30,6 +30,8 @@ class Difference:
     rtol: float = 1e-5
     #: The effective-radius modes that cannot be compared.
     modes: tuple = ()
+    #: What its mean amplitude must be multiplied by.
+    sign: int = 1
     #: Turns random parameters into ones that are physical, and that both sides accept.
     adjust: Callable = lambda parameters: parameters
 
@@ -73,7 +75,16 @@ def powder(name, q, order=240, **parameters):
 
 
 def is_count(parameter):
-    whole = ("n_shells", "n_steps", "Nlayers", "num_pearls", "n_stacking", "n_sides", "case_num")
+    whole = (
+        "n_shells",
+        "n_steps",
+        "Nlayers",
+        "num_pearls",
+        "n_stacking",
+        "n_sides",
+        "case_num",
+        "arms",
+    )
     return parameter.is_control or bool(parameter.choices) or parameter.id in whole
 
 

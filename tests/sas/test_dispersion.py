@@ -184,6 +184,15 @@ def test_a_distribution_of_lengths_is_cut_at_the_steps_of_a_chain(name, law, len
     assert found.intensity(Q[2:]) == pytest.approx(expected.intensity(Q[2:]), rel=1e-5)
 
 
+@pytest.mark.parametrize("width", [1e-6, 0.1])
+def test_a_dense_grid_of_q_gives_what_each_q_does_alone(width):
+    q = np.random.default_rng(1).permutation(np.geomspace(1e-3, 0.4, 300))
+    model = sas.Model("sphere", radius=hs.Parameter("radius", 90), radius_pd=width, radius_pd_n=9)
+    assert model.intensity(q) == pytest.approx([model.intensity(x) for x in q], rel=1e-9)
+    slopes = np.array([model.jacobian([x])[0] for x in q])
+    assert np.all(np.abs(model.jacobian(q) - slopes)[:, 0] < 1e-8 * model.intensity(q))
+
+
 def test_a_users_array_weighs_its_own_sizes():
     radii, weights = np.array([30.0, 45.0, 80.0]), np.array([5.0, 2.0, 0.5])
     array = {"radius_pd_type": "array", "radius_pd_values": radii, "radius_pd_weights": weights}

@@ -74,12 +74,15 @@ def test_amplitudes_radii_and_volumes_are_those_of_sasmodels(name):
     parameters, info = physical(name, 4), oracle.model(name).info
     q, rtol = Q[:12:4], oracle.difference(name).rtol
     if not info.have_Fq:
-        assert np.isfinite(sas.Model(name, **parameters).intensity(Q)).all()
+        model = sas.Model(name, background=0, **parameters)
+        found = model.amplitudes(q)
+        assert found.mean_square / found.shell_volume == pytest.approx(model.intensity(q))
         return
     modes = set(range(1, len(info.radius_effective_modes or []) + 1))
     for mode in modes - set(oracle.difference(name).modes):
         found = sas.Model(name, radius_effective_mode=mode, **parameters).amplitudes(q)
-        expected = oracle.amplitudes(name, q, radius_effective_mode=mode, **parameters)
+        mean, *rest = oracle.amplitudes(name, q, radius_effective_mode=mode, **parameters)
+        expected = [oracle.difference(name).sign * mean, *rest]
         for ours, theirs in zip(found, expected, strict=True):
             assert ours == pytest.approx(theirs, rel=rtol), mode
 
@@ -122,11 +125,17 @@ def test_the_jacobian_matches_differences(name):
 
 
 @each_model
+@pytest.mark.filterwarnings("ignore:.*paracrystal misses")
 def test_the_defaults_have_a_limit_at_zero_and_finite_derivatives(name):
     model = fitted(name, oracle.defaults(name))
     at_zero, near_zero = model.intensity([0, 1e-11])
     assert np.isinf(at_zero) or at_zero == pytest.approx(near_zero, rel=1e-4, abs=1e-6)
     assert np.isfinite(model.jacobian(Q[::6])).all()
+
+
+def test_a_q_that_misses_its_tolerance_is_reported():
+    with pytest.warns(hs.HessiaWarning, match="misses its tolerance at q = 1e-11"):
+        sas.Model("bcc_paracrystal").intensity([1e-11, 0.05])
 
 
 @each_model

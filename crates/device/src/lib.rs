@@ -9,7 +9,10 @@ pub use gpu::{add_library_folder, compile_for_cuda};
 pub use select::{Choice, DeviceInfo, Unavailable, devices, unavailable};
 
 impl hessia_kernel::Chooser for Choice {
-    fn choose(&self, seconds: f64) -> hessia_kernel::Result<std::sync::Arc<dyn hessia_kernel::Device>> {
+    fn choose(
+        &self,
+        seconds: f64,
+    ) -> hessia_kernel::Result<std::sync::Arc<dyn hessia_kernel::Device>> {
         self.open(seconds)
     }
 }

@@ -17,5 +17,5 @@ pub use hessia_device::{Choice, devices, set_threads, threads};
 pub use hessia_events::*;
 pub use hessia_infer::*;
 pub use hessia_kernel as kernel;
-pub use hessia_scattering as sas;
 pub use hessia_kernel::{Error, Result, watch};
+pub use hessia_scattering as sas;

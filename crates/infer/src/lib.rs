@@ -20,7 +20,9 @@ mod sum;
 
 pub use batch::fit_each;
 pub use constraint::GaussianConstraint;
-pub use cost::{Cost, Evaluation, Invalid, Jet, Margin, Order, Remarks, Summary, THINNINGS, Wall, Yields};
+pub use cost::{
+    Cost, Evaluation, Invalid, Jet, Margin, Order, Remarks, Summary, THINNINGS, Wall, Yields,
+};
 pub use culprit::Culprit;
 pub use data::{Data, Locate, Rows, span, thinned};
 pub use expression::{Expr, Symbols, Tracer};

@@ -59,6 +59,7 @@ struct Entry {
     operands: Operands,
     on_arguments: bool,
     on_items: bool,
+    has_calls: bool,
     /// The axes whose loops must enclose the node, in ascending order.
     axes: Operands,
 }
@@ -74,6 +75,9 @@ struct Graph {
     serial: usize,
 }
 
+/// The nodes that a thread keeps room for between traces, so that few traces must grow the graph.
+const KEPT: usize = 1 << 14;
+
 thread_local! {
     static GRAPH: RefCell<Graph> = RefCell::default();
 }
@@ -87,7 +91,12 @@ pub fn trace<T>(build: impl FnOnce() -> T) -> T {
                 graph.depth -= 1;
                 if graph.depth == 0 {
                     let first = graph.first + graph.entries.len() as u64;
-                    *graph = Graph { first, ..Graph::default() };
+                    (graph.first, graph.serial) = (first, 0);
+                    graph.tables.clear();
+                    graph.entries.clear();
+                    graph.known.clear();
+                    graph.entries.shrink_to(KEPT);
+                    graph.known.shrink_to(KEPT);
                 }
             });
         }
@@ -105,18 +114,19 @@ impl Graph {
 
     fn intern(&mut self, kind: Kind, ty: Type, operands: &[Node]) -> Node {
         assert!(self.depth > 0, "traced values can only be made inside `trace`");
-        let key = (kind, ty, Operands::from_slice(operands));
-        if let Some(&node) = self.known.get(&key) {
-            return node;
-        }
         let node = Node(self.first + self.entries.len() as u64, PhantomData);
+        let known = *self.known.entry((kind, ty, Operands::from_slice(operands))).or_insert(node);
+        if known != node {
+            return known;
+        }
         let mut on_arguments = matches!(kind, Kind::Argument(_));
         let mut on_items = matches!(kind, Kind::Item | Kind::Column(_) | Kind::Lookup(_));
-        let mut axes = Operands::new();
+        let (mut has_calls, mut axes) = (matches!(kind, Kind::Call(..)), Operands::new());
         for &operand in operands {
             let entry = self.entry(operand);
             on_arguments |= entry.on_arguments;
             on_items |= entry.on_items;
+            has_calls |= entry.has_calls;
             axes.extend_from_slice(&entry.axes);
         }
         match kind {
@@ -124,11 +134,12 @@ impl Graph {
             Kind::Sum | Kind::Fold(_) => axes.retain(|axis| *axis != operands[0]),
             _ => {}
         }
-        axes.sort_unstable();
-        axes.dedup();
-        let operands = key.2.clone();
-        self.entries.push(Entry { kind, ty, operands, on_arguments, on_items, axes });
-        self.known.insert(key, node);
+        if axes.len() > 1 {
+            axes.sort_unstable();
+            axes.dedup();
+        }
+        let operands = Operands::from_slice(operands);
+        self.entries.push(Entry { kind, ty, operands, on_arguments, on_items, has_calls, axes });
         node
     }
 }
@@ -185,6 +196,7 @@ impl Node {
         if same { self } else { Self::new(kind, ty, operands) }
     }
 
+    #[inline]
     fn read<T>(self, get: impl FnOnce(&Entry) -> T) -> T {
         GRAPH.with_borrow(|graph| get(graph.entry(self)))
     }
@@ -204,18 +216,22 @@ impl Node {
 
     /// The operands, if the node is the primitive `op`.
     pub(crate) fn operands_of(self, op: Op) -> Option<Operands> {
-        (self.kind() == Kind::Apply(op)).then(|| self.operands())
+        self.read(|entry| {
+            matches!(entry.kind, Kind::Apply(own) if own == op).then(|| entry.operands.clone())
+        })
     }
 
     pub(crate) fn axes(self) -> Operands {
         self.read(|entry| Operands::from_slice(&entry.axes))
     }
 
+    /// Whether a call stands anywhere in it.
+    pub(crate) fn has_calls(self) -> bool {
+        self.read(|entry| entry.has_calls)
+    }
+
     pub(crate) fn word(self) -> Option<Word> {
-        match self.kind() {
-            Kind::Constant(word) => Some(word),
-            _ => None,
-        }
+        self.read(|entry| if let Kind::Constant(word) = entry.kind { Some(word) } else { None })
     }
 
     /// The value, if it is a constant.
@@ -237,36 +253,63 @@ impl Node {
 /// The nodes that `roots` reach, operands first. The operands of a node are left out unless
 /// `enter` accepts it.
 pub(crate) fn reachable(roots: &[Node], mut enter: impl FnMut(Node) -> bool) -> Vec<Node> {
-    let mut seen = NodeSet::default();
-    let mut found = Vec::new();
-    let mut pending = roots.to_vec();
+    let Some(&Node(youngest, _)) = roots.iter().max() else { return Vec::new() };
+    // One bit for each node, counted back from the youngest.
+    let mut seen: Vec<u64> = Vec::new();
+    let (mut pending, mut count) = (roots.to_vec(), 0);
     while let Some(node) = pending.pop() {
-        if seen.insert(node) {
-            found.push(node);
+        let age = (youngest - node.0) as usize;
+        if seen.len() <= age / 64 {
+            seen.resize(age / 64 + 1, 0);
+        }
+        if seen[age / 64] >> (age % 64) & 1 == 0 {
+            seen[age / 64] |= 1 << (age % 64);
+            count += 1;
             if enter(node) {
-                pending.extend(node.operands());
+                node.read(|entry| pending.extend_from_slice(&entry.operands));
             }
         }
     }
-    found.sort_unstable();
+    let mut found = Vec::with_capacity(count);
+    for (word, mut bits) in seen.into_iter().enumerate().rev() {
+        while bits != 0 {
+            let bit = bits.ilog2();
+            bits ^= 1 << bit;
+            found.push(Node(youngest - 64 * word as u64 - u64::from(bit), PhantomData));
+        }
+    }
     found
 }
 
-/// Copies of `roots`. A node in `replaced` becomes its entry there, and any other becomes
+/// Copies of `roots`. A node stays as it is unless `changes` accepts it, and then becomes
 /// `build(node, new operands)`.
 pub(crate) fn rewrite(
     roots: &[Node],
-    mut replaced: NodeMap<Node>,
+    changes: impl Fn(Node) -> bool,
+    build: impl FnMut(Node, &[Node]) -> Node,
+) -> Vec<Node> {
+    rewrite_with(roots, NodeMap::default(), changes, build)
+}
+
+/// [`rewrite`], with the copies of some nodes given.
+fn rewrite_with(
+    roots: &[Node],
+    mut copies: NodeMap<Node>,
+    changes: impl Fn(Node) -> bool,
     mut build: impl FnMut(Node, &[Node]) -> Node,
 ) -> Vec<Node> {
-    for node in reachable(roots, |node| !replaced.contains_key(&node)) {
-        if !replaced.contains_key(&node) {
-            let operands: Operands = node.operands().iter().map(|old| replaced[old]).collect();
-            let new = build(node, &operands);
-            replaced.insert(node, new);
+    let mut nodes = reachable(roots, |node| changes(node) && !copies.contains_key(&node));
+    nodes.retain(|node| changes(*node) && !copies.contains_key(node));
+    copies.reserve(nodes.len());
+    for node in nodes {
+        let mut operands = node.operands();
+        operands.iter_mut().for_each(|operand| *operand = *copies.get(operand).unwrap_or(operand));
+        let new = build(node, &operands);
+        if new != node {
+            copies.insert(node, new);
         }
     }
-    roots.iter().map(|root| replaced[root]).collect()
+    roots.iter().map(|root| *copies.get(root).unwrap_or(root)).collect()
 }
 
 /// Copies of `roots` with the first node of each pair replaced by the second.
@@ -274,5 +317,7 @@ pub(crate) fn substitute(
     roots: &[Node],
     pairs: impl IntoIterator<Item = (Node, Node)>,
 ) -> Vec<Node> {
-    rewrite(roots, pairs.into_iter().collect(), Node::with_operands)
+    let pairs: NodeMap<Node> = pairs.into_iter().collect();
+    let Some(&oldest) = pairs.keys().min() else { return roots.to_vec() };
+    rewrite_with(roots, pairs, |node| node > oldest, Node::with_operands)
 }

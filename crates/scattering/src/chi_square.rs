@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use hessia_infer::{Cost, Evaluation, Invalid, Jet, Margin, Order, Parameter, Summary, Wall, span};
+use hessia_infer::{
+    Cost, Evaluation, Expr, Invalid, Jet, Margin, Order, Parameter, Remarks, Summary, Wall, span,
+};
 use hessia_kernel::{Error, Result};
 
 use crate::engine::Evaluated;
@@ -46,6 +48,8 @@ pub struct ChiSquare {
     smearing: Option<Arc<Smearing>>,
     /// The positions of the free parameters.
     free: Vec<usize>,
+    /// What stands before each remark: its name, if it has one.
+    label: String,
     notes: Vec<String>,
 }
 
@@ -106,10 +110,11 @@ impl ChiSquare {
             format!("Left out {} of {count} points outside the q range.", count - kept.len())
         }));
         Ok(Self {
-            smearing: model.smearing(&q, &rows, &start)?,
+            smearing: model.smearing(1, &q, &rows, &start)?,
             free: (0..start.len()).filter(|&k| !model.parameters()[k].is_fixed()).collect(),
             model: model.clone(),
             points: Points { q, intensity, error },
+            label: if data.name.is_empty() { String::new() } else { format!("{name}: ") },
             notes,
         })
     }
@@ -150,7 +155,7 @@ impl ChiSquare {
     fn sum(&self, order: usize, with_matrix: bool, values: &[f64]) -> Result<Evaluation> {
         let invalid = |reason| Ok(Evaluation::Invalid(Invalid { reason, walls: Vec::new() }));
         let mut parts = match self.jet(order, values) {
-            Err(Error::Model(reason)) => return invalid(reason),
+            Err(Error::Model(reason)) => return invalid(reason.trim_end_matches('.').into()),
             found => found?.parts,
         };
         let Points { q, intensity, error } = &self.points;
@@ -198,7 +203,7 @@ impl ChiSquare {
     /// which goes as their square, has no slope to speak of.
     fn vanishing_widths(&self, values: &[f64]) -> Vec<usize> {
         let is_width = |k: usize| {
-            let named = |(name, value, _): &(String, hessia_infer::Expr, _)| {
+            let named = |(name, value, _): &(String, Expr, _)| {
                 name.ends_with("_pd") && value.parameter() == Some(&self.model.parameters()[k])
             };
             self.model.recipe().values.iter().any(named)
@@ -270,7 +275,7 @@ impl Cost for ChiSquare {
         }
     }
 
-    fn remarks(&self, values: &[f64]) -> Result<hessia_infer::Remarks> {
+    fn remarks(&self, values: &[f64]) -> Result<Remarks> {
         let (mut notes, mut warnings) = (self.notes.clone(), Vec::new());
         let defaults: Vec<String> =
             self.model.defaults().iter().map(|(name, value)| format!("{name} = {value}")).collect();
@@ -286,7 +291,8 @@ impl Cost for ChiSquare {
                     "The number mean of {name} is {number}, and its volume mean is {volume}."
                 ));
             }
-            let missed = self.jet(0, values).map_or(Vec::new(), |found| found.missed);
+            // The fit has compiled the first order, and not the value alone.
+            let missed = self.jet(1, values).map_or(Vec::new(), |found| found.missed);
             if let Some(&first) = missed.first() {
                 let (count, q) = (missed.len(), self.points.q[first]);
                 warnings.push(format!(
@@ -294,6 +300,8 @@ impl Cost for ChiSquare {
                 ));
             }
         }
-        Ok(hessia_infer::Remarks { notes, warnings })
+        let labelled =
+            |texts: Vec<String>| texts.iter().map(|text| format!("{}{text}", self.label)).collect();
+        Ok(Remarks { notes: labelled(notes), warnings: labelled(warnings) })
     }
 }

@@ -2,7 +2,7 @@
 
 use hessia_infer::{Tracer, span};
 use hessia_kernel::math::exprel;
-use hessia_kernel::{Real, branch, Routine};
+use hessia_kernel::{Real, Routine, branch};
 
 use crate::Slot;
 use crate::distribution::{Distribution, Law, Spread};
@@ -101,11 +101,19 @@ impl Range<'_> {
                     density = ratio.gt(0.0).select(density / ratio, 0.0);
                 }
                 if spread.width.number().is_none() {
-                    return self.listed(steps.iter().map(|&step| (step, 1.0)).collect(), size, density);
+                    return self.listed(
+                        steps.iter().map(|&step| (step, 1.0)).collect(),
+                        size,
+                        density,
+                    );
                 }
                 // With a fixed width the weights are constants.
                 let weight = Routine::new(&[density.substituted(&[(node, Real::argument(0))])]);
-                self.listed(steps.iter().map(|&t| (t, weight.run(&[t])[0])).collect(), size, 1.0.into())
+                let mut nodes: Vec<_> = steps.iter().map(|&t| (t, weight.run(&[t])[0])).collect();
+                if nodes.iter().any(|node| node.1 > 0.0) {
+                    nodes.retain(|node| node.1 > 0.0);
+                }
+                self.listed(nodes, size, 1.0.into())
             }
             Distribution::Continuous { law, width, sigmas } => {
                 let spread = Spread { law: *law, centre, width: tracer.trace(width) };
@@ -139,7 +147,8 @@ impl Range<'_> {
         let (first, last) = span(&nodes.iter().map(|node| node.0).collect::<Vec<_>>());
         let ends = [first, last].map(|end| size.substituted(&[(self.node, end.into())]));
         // A size that is left out is still computed, and so is moved to where that is safe.
-        let allowed = size.ge(self.low) & size.le(self.high);
+        let is_open = self.high.number() == Some(f64::INFINITY);
+        let allowed = size.ge(self.low) & (size.le(self.high) | is_open);
         let (size, density) = (allowed.select(size, self.centre), allowed.select(density, 0.0));
         self.with(Nodes::Fixed(nodes), size, density, ends)
     }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use hessia_device::Choice;
 use hessia_infer::Tracer;
-use hessia_kernel::{Array, Buffer, Real, Result, Routine, in_single_precision, trace};
+use hessia_kernel::{Array, Buffer, Device, Real, Result, Routine, in_single_precision, trace};
 
 use crate::jets::{self, Stores};
 use crate::plan::{self, Layout, Plan, quantised};
@@ -27,12 +27,14 @@ pub(crate) enum Quantity {
     Amplitudes,
 }
 
+/// The `q` and the demands that a plan was made for, and the plan.
+type Kept = (Vec<f64>, Vec<f64>, Arc<Plan>);
+
 /// The orders of one term's rules, and the plans that were last used.
 struct Planner {
     layout: Layout,
     demands: Routine,
-    /// Each with its `q` and its demands.
-    recent: Mutex<Vec<(Vec<f64>, Vec<f64>, Arc<Plan>)>>,
+    recent: Mutex<Vec<Kept>>,
 }
 
 /// The kernels for one [`Quantity`].
@@ -48,11 +50,11 @@ pub(crate) struct Engine {
     pub(crate) recipe: Recipe,
     pub(crate) options: Options,
     planners: Vec<Planner>,
-    passes: [OnceLock<Result<Pass>>; 4],
+    passes: [OnceLock<Pass>; 4],
     /// The device of the last evaluation.
-    device: Mutex<Arc<dyn hessia_kernel::Device>>,
+    device: Mutex<Arc<dyn Device>>,
     /// The device that joins the terms.
-    joiner: Arc<dyn hessia_kernel::Device>,
+    joiner: Arc<dyn Device>,
 }
 
 /// The parts of a quantity at each `q`.
@@ -124,12 +126,7 @@ impl Engine {
         self.device.lock().unwrap_or_else(PoisonError::into_inner).name()
     }
 
-    fn compile(
-        &self,
-        quantity: Quantity,
-        terms: &[Traced<'_>],
-        tracer: &Tracer<'_>,
-    ) -> Result<Pass> {
+    fn compile(&self, quantity: Quantity, terms: &[Traced<'_>], tracer: &Tracer<'_>) -> Pass {
         let parameters = self.recipe.symbols.parameters.iter().enumerate();
         let free: Vec<Real> =
             parameters.filter(|(_, p)| !p.is_fixed()).map(|(k, _)| Real::argument(k)).collect();
@@ -138,7 +135,7 @@ impl Engine {
             (Real::column(plan::Q), (1..).map(Real::column), Vec::new());
         let mut sums = Vec::new();
         for term in terms {
-            let (mut values, is_sturdy) = term.moments(quantity == Quantity::Amplitudes)?;
+            let (mut values, is_sturdy) = term.moments(quantity == Quantity::Amplitudes);
             if term.layout.is_some() {
                 let mut parts = jets::expand(&values, &free, order);
                 let mut stored = Vec::new();
@@ -179,22 +176,17 @@ impl Engine {
             .reduce(|a, b| a & b)
             .filter(|all| all.known() != Some(true));
         outputs.extend(converged.map(|converged| converged.select(1.0, 0.0)));
-        Ok(Pass { moments, join: Stores::new(&outputs), has_flags: converged.is_some() })
+        Pass { moments, join: Stores::new(&outputs), has_flags: converged.is_some() }
     }
 
-    fn pass(&self, quantity: Quantity) -> Result<&Pass> {
+    fn pass(&self, quantity: Quantity) -> &Pass {
         let slot = if let Quantity::Intensity(order) = quantity { order } else { 3 };
         let compile = || {
             traced(&self.recipe, &self.options, |terms, tracer| {
                 self.compile(quantity, terms, tracer)
             })
         };
-        self.passes[slot].get_or_init(compile).as_ref().map_err(Clone::clone)
-    }
-
-    /// Fails if the model cannot give `quantity`.
-    pub(crate) fn prepare(&self, quantity: Quantity) -> Result<()> {
-        self.pass(quantity).map(|_| ())
+        self.passes[slot].get_or_init(compile)
     }
 
     pub(crate) fn evaluate(
@@ -203,7 +195,7 @@ impl Engine {
         q: &[f64],
         values: &[f64],
     ) -> Result<Evaluated> {
-        let pass = self.pass(quantity)?;
+        let pass = self.pass(quantity);
         // Derivatives mean a fit, which evaluates the model many times.
         let repeats = if matches!(quantity, Quantity::Intensity(1..)) { 30.0 } else { 1.0 };
         let mut columns = vec![q.to_vec()];

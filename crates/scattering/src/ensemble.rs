@@ -179,14 +179,17 @@ impl Ensemble {
         value.substituted(&corner.collect::<Vec<_>>())
     }
 
+    /// The greatest `value` among the sizes, if it is monotonic in each.
+    pub(crate) fn greatest(&self, value: Real) -> Real {
+        // A corner may be impossible and give NaN, which `max` passes over.
+        let corners = (0..1 << self.dimensions.len()).map(|corner| self.at_corner(value, corner));
+        corners.fold(self.central(value), |most, value| value.max(most))
+    }
+
     /// What sets the orders of quadrature: the polar and azimuthal extents, and then for each
     /// size how far it moves the particle's surfaces, or for a count how many values it takes.
     pub(crate) fn demands(&self, extent: Extent) -> Vec<Real> {
-        // A corner may be impossible and give NaN, which `max` passes over.
-        let widest = |value: Real| {
-            (0..1 << self.dimensions.len())
-                .fold(self.central(value), |most, corner| self.at_corner(value, corner).max(most))
-        };
+        let widest = |value: Real| self.greatest(value);
         let (whole, mut demands) =
             (widest(extent.whole), vec![widest(extent.polar), widest(extent.azimuthal)]);
         for (k, dimension) in self.dimensions.iter().enumerate() {

@@ -35,10 +35,12 @@ pub(crate) fn contract(jet: &[Real], free: &[Real]) -> Real {
     jet.iter().zip(powers).map(|(&part, power)| part * power).sum()
 }
 
+type OnDevice = (Arc<dyn Device>, Arc<Loaded>);
+
 /// A kernel that stores some values for each item, and is compiled once for each device.
 pub(crate) struct Stores {
     kernel: Kernel,
-    loaded: Mutex<Vec<(Arc<dyn Device>, Arc<Loaded>)>>,
+    loaded: Mutex<Vec<OnDevice>>,
 }
 
 impl Stores {

@@ -8,7 +8,7 @@ use hessia_kernel::{Error, Real, Result, Routine};
 
 use crate::engine::{Engine, Evaluated, Quantity, traced};
 use crate::recipe::Recipe;
-use crate::smearing::Smearing;
+use crate::smearing::{Smearing, interpolated};
 use crate::term::Traced;
 use crate::validity::Validity;
 use crate::{Resolution, Setting};
@@ -52,8 +52,8 @@ pub struct Intensity {
 /// The means of one particle, before any scale or structure factor.
 #[derive(Clone, Debug)]
 pub struct Amplitudes {
-    /// `⟨F⟩` at each `q`.
-    pub mean: Vec<f64>,
+    /// `⟨F⟩` at each `q`, unless the model states only its intensity.
+    pub mean: Option<Vec<f64>>,
     /// `⟨F²⟩` at each `q`. Divided by `shell_volume` it is the intensity.
     pub mean_square: Vec<f64>,
     /// The number mean of the radius that `radius_effective_mode` chooses.
@@ -85,8 +85,10 @@ type Measured = (Vec<f64>, Vec<[f64; 3]>, Option<Arc<Smearing>>);
 struct Compiled {
     engine: Engine,
     validity: Validity,
-    /// The distance that sets the width of the narrowest fringes.
+    /// The distances that set the width of the narrowest fringes.
     bandwidth: Routine,
+    /// Whether it has no sharp peaks, and a spread of sizes that smooths its fringes at high `q`.
+    is_damped: bool,
     last: Mutex<Option<Measured>>,
 }
 
@@ -104,22 +106,28 @@ impl Model {
             )));
         }
         let recipe = Recipe::new(expression, settings)?;
+        let mut has_amplitudes = false;
         let (validity, bandwidth, planned) = traced(&recipe, &options, |terms, tracer| {
-            let widest = terms
-                .iter()
-                .map(Traced::bandwidth)
-                .fold(Real::from(0.0), |widest, own| own.max(widest));
+            has_amplitudes = terms.iter().all(Traced::has_amplitude);
+            let wider = |widest: [Real; 2], own: [Real; 2]| [0, 1].map(|k| own[k].max(widest[k]));
+            let widest = terms.iter().map(Traced::bandwidths).fold([0.0.into(); 2], wider);
             let planned = terms
                 .iter()
                 .filter_map(|term| Some((term.layout.clone()?, Routine::new(&term.demands()))));
-            (Validity::new(&recipe, terms, tracer), Routine::new(&[widest]), planned.collect())
-        });
+            terms.iter().try_for_each(Traced::check)?;
+            Ok((Validity::new(&recipe, terms, tracer)?, Routine::new(&widest), planned.collect()))
+        })?;
+        let is_damped = recipe
+            .terms
+            .iter()
+            .all(|term| term.structure.is_none() && term.form.dispersed().count() > 0)
+            && has_amplitudes;
         let engine = Engine::new(recipe, options, planned)?;
-        engine.prepare(Quantity::Intensity(0))?;
         Ok(Self(Arc::new(Compiled {
             engine,
-            validity: validity?,
+            validity,
             bandwidth,
+            is_damped,
             last: Mutex::default(),
         })))
     }
@@ -134,8 +142,11 @@ impl Model {
 
     /// The relative size of the steps that rounding, or a change of a rule's order, makes.
     pub(crate) fn grain(&self) -> f64 {
-        let rounding = if self.options().precision == Precision::F32 { 1e-6 } else { 1e-14 };
-        (3e-3 * self.options().tolerance).max(rounding)
+        (3e-3 * self.options().tolerance).max(self.rounding())
+    }
+
+    fn rounding(&self) -> f64 {
+        if self.options().precision == Precision::F32 { 1e-6 } else { 1e-14 }
     }
 
     /// Its expression.
@@ -178,12 +189,13 @@ impl Model {
     /// The smearing of points at `q` with these `rows` of resolution, if they have any.
     pub(crate) fn smearing(
         &self,
+        order: usize,
         q: &[f64],
         rows: &[[f64; 3]],
         values: &[f64],
     ) -> Result<Option<Arc<Smearing>>> {
         let diverges = || {
-            Ok(!self.0.engine.evaluate(Quantity::Intensity(0), &[0.0], values)?.parts[0][0]
+            Ok(!self.0.engine.evaluate(Quantity::Intensity(order), &[0.0], values)?.parts[0][0]
                 .is_finite())
         };
         Ok(Smearing::new(q, rows, diverges)?.map(Arc::new))
@@ -200,7 +212,11 @@ impl Model {
         let at = |q: &[f64]| self.0.engine.evaluate(Quantity::Intensity(order), q, values);
         match smearing {
             Some(smearing) => {
-                smearing.apply(self.0.bandwidth.run(values)[0], self.options().tolerance, at)
+                let fringes = (self.0.bandwidth.run(values)[0], self.0.is_damped);
+                smearing.apply(fringes, self.options().tolerance.max(10.0 * self.rounding()), at)
+            }
+            None if self.0.is_damped && self.options().precision == Precision::F64 => {
+                interpolated(q, self.0.bandwidth.run(values)[1], 0.03 * self.grain(), at)
             }
             None => at(q),
         }
@@ -219,7 +235,7 @@ impl Model {
             let mut last = self.0.last.lock().unwrap_or_else(PoisonError::into_inner);
             smearing = match &*last {
                 Some(known) if known.0 == q && known.1 == rows => known.2.clone(),
-                _ => self.smearing(q, &rows, values)?,
+                _ => self.smearing(order, q, &rows, values)?,
             };
             *last = Some((q.to_vec(), rows, smearing.clone()));
         }
@@ -296,7 +312,7 @@ impl Model {
                 term.volume_ratio(),
             ]
         })?;
-        let (mean, mean_square) = (parts.swap_remove(1), parts.swap_remove(0));
+        let (mean, mean_square) = (parts.split_off(1).pop(), parts.swap_remove(0));
         Ok(Amplitudes {
             mean,
             mean_square,

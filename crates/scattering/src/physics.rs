@@ -133,11 +133,6 @@ pub(crate) trait Physics {
         Extent::ball(0.0)
     }
 
-    /// Whether its amplitude loses too many digits for single precision.
-    fn needs_double(&self) -> bool {
-        false
-    }
-
     /// The effective radii, in the order of [`Definition::radii`](crate::Definition).
     fn radii(&self) -> Vec<Real> {
         Vec::new()

@@ -105,7 +105,7 @@ impl Layout {
         Err(Error::Model(format!(
             "at q = {q} the mean over directions and sizes would take {count:.1e} nodes. The \
              particle, or the tail of a distribution, is too large: check the units, or cut the \
-             tail off with _pd_nsigma"
+             tail off with _pd_nsigma."
         )))
     }
 

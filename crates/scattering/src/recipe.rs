@@ -194,8 +194,7 @@ impl Recipe {
             return Err(Error::Model("a scattering model may have at most 26 terms.".into()));
         }
         let mut reader = Reader::new(expression, settings);
-        let is_bare_structure =
-            count == 1 && find(expression).is_ok_and(|(_, is_structure)| is_structure);
+        let is_bare_structure = count == 1 && !expression.contains('@') && find(expression)?.1;
         let scale = reader.value("scale", &number(1.0))?;
         let background =
             reader.value("background", &number(if is_bare_structure { 0.0 } else { 1e-3 }))?;

@@ -57,6 +57,17 @@ impl<'a> Traced<'a> {
         self.physics().amplitude(along(Real::column(plan::Q))).is_some()
     }
 
+    /// Fails if its structure factor cannot be coupled as asked.
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.coupling() == Some(Coupling::Beta) && !self.has_amplitude() {
+            let name = self.term.form.definition.name;
+            return Err(Error::Model(format!(
+                "{name} has no amplitude ⟨F⟩, which the beta form needs."
+            )));
+        }
+        Ok(())
+    }
+
     /// The effective radius of one size. Zero if the mode chooses none.
     pub(crate) fn radius(&self) -> Real {
         self.term.radius_mode.checked_sub(1).map_or(0.0.into(), |mode| self.physics().radii()[mode])
@@ -106,9 +117,11 @@ impl<'a> Traced<'a> {
             .collect()
     }
 
-    /// How finely the central sizes' intensity must be sampled in `q`, as a distance.
-    pub(crate) fn bandwidth(&self) -> Real {
-        self.ensemble.central(self.physics().extent().whole)
+    /// How finely the intensity must be sampled in `q`, as a distance: for the central sizes,
+    /// and for the largest.
+    pub(crate) fn bandwidths(&self) -> [Real; 2] {
+        let whole = self.physics().extent().whole;
+        [self.ensemble.central(whole), self.ensemble.greatest(whole)]
     }
 
     /// What sets the orders of its rules.
@@ -153,8 +166,8 @@ impl<'a> Traced<'a> {
 
     /// An item's share of `Σ w F²`, and of `Σ w F` if that is wanted or needed. The flag tells
     /// whether single precision would do.
-    pub(crate) fn moments(&self, with_amplitude: bool) -> Result<(Vec<Real>, bool)> {
-        let (norm, name) = (Real::column(plan::Q), self.term.form.definition.name);
+    pub(crate) fn moments(&self, with_amplitude: bool) -> (Vec<Real>, bool) {
+        let norm = Real::column(plan::Q);
         let (mut q, mut azimuth) = (along(norm), None);
         if let Some(Layout { outer: Outer::Polar(wedge), .. }) = self.layout {
             let across = Real::column(plan::ACROSS);
@@ -174,28 +187,11 @@ impl<'a> Traced<'a> {
             .powder(norm)
             .map_or_else(|| self.physics().intensity(q), |powder| powder.intensity);
         if let Some((component, Coupling::Local)) = &self.term.structure {
-            let structure = self.structure(component, self.radius());
-            if structure
-                .conditions()
-                .iter()
-                .any(|condition| condition.margin.number().is_some_and(f64::is_nan))
-                || structure.intensity(along(norm)).has_nan()
-            {
-                let name = component.definition.name;
-                return Err(Error::Model(format!(
-                    "{name} has no local monodisperse form. Use structure_factor_mode 0 or 1."
-                )));
-            }
-            square = square * structure.intensity(along(norm));
+            square = square * self.structure(component, self.radius()).intensity(along(norm));
         }
         let mut values = vec![square];
         if with_amplitude || self.coupling() == Some(Coupling::Beta) {
-            let lacking = || {
-                Error::Model(format!(
-                    "{name} has no amplitude ⟨F⟩, which the beta form also needs."
-                ))
-            };
-            values.push(PER_CM.sqrt() * self.physics().amplitude(q).ok_or_else(lacking)?);
+            values.extend(self.physics().amplitude(q).map(|amplitude| PER_CM.sqrt() * amplitude));
         }
         let (visits, mut is_sturdy) =
             (self.visits(), self.has_amplitude() && self.coupling() != Some(Coupling::Local));
@@ -204,7 +200,7 @@ impl<'a> Traced<'a> {
             *value = azimuth.map_or(total, |(axis, step)| axis.sum(total) * step);
             is_sturdy &= !may_cancel;
         }
-        Ok((values, is_sturdy && !self.physics().needs_double()))
+        (values, is_sturdy)
     }
 
     /// The term's intensity at `q`, from the sums of its moments.

@@ -24,9 +24,12 @@ if TYPE_CHECKING:
 
 
 class Amplitudes(NamedTuple):
-    """Averages over orientations and sizes: `⟨F⟩` and `⟨F²⟩` at each q, then three numbers."""
+    """Averages over orientations and sizes: `⟨F⟩` and `⟨F²⟩` at each q, then three numbers.
 
-    mean: Floats
+    `⟨F⟩` is None for a model that states only its intensity.
+    """
+
+    mean: Floats | None
     mean_square: Floats
     radius_effective: float
     shell_volume: float
@@ -152,7 +155,7 @@ class Model(Immutable):
         """Compute `⟨F⟩`, `⟨F²⟩`, the effective radius, the shell volume and form/shell volume."""
         at = floats(q, "q")
         mean, square, *sizes = self._handle.amplitudes(flat(at), point(values, self._symbols))
-        return Amplitudes(_shaped(mean, at), _shaped(square, at), *sizes)
+        return Amplitudes(None if mean is None else _shaped(mean, at), _shaped(square, at), *sizes)
 
     def means(self, values: Values = None) -> dict[str, Mean]:
         """Find the number mean and the volume mean of each size that has a distribution."""
@@ -187,8 +190,8 @@ class Model(Immutable):
     def _missed(self, q: list[float]) -> str:
         places = listing((f"{each:.6g}" for each in q), limit=5)
         return (
-            f"{self._expression} misses its tolerance of {self._tolerance:g} at q = {places}. "
-            "The intensity there is less accurate than was asked."
+            f"{self._expression} misses its tolerance at q = {places}. "
+            "The intensity there is less accurate than promised."
         )
 
 

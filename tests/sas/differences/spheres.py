@@ -7,7 +7,7 @@ DIFFERENCES = {
         "sasmodels' terms cancel at small q: it is 5e-5 off at q = 1e-4.",
     ),
     "core_multi_shell": Difference(
-        "sasmodels' mean amplitude has the opposite sign to the contrast."
+        "sasmodels' mean amplitude has the opposite sign to the contrast.", sign=-1
     ),
     "micromagnetic_FF_3D": Difference(
         "sasmodels' mean around the beam changes with beta, which only turns the field about it. "

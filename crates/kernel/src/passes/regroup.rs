@@ -61,37 +61,43 @@ pub(crate) fn regroup(roots: &[Node]) -> Vec<Node> {
     }
     let mut products: NodeMap<Parts> = NodeMap::default();
     let mut sums: NodeMap<Vec<Parts>> = NodeMap::default();
-    rewrite(roots, NodeMap::default(), |node, operands| {
-        let plain = node.with_operands(operands);
-        if !node.ty().is_float() || node.is_data() || node.word().is_some() {
-            return plain;
-        }
-        let old = node.operands();
-        let parts = |k: usize| products.get(&old[k]).copied().unwrap_or(Parts::whole(operands[k]));
-        let product = match node.kind() {
-            Kind::Apply(Op::Neg) => parts(0).negated(),
-            Kind::Apply(Op::Mul) => parts(0).times(parts(1)),
-            Kind::Apply(Op::Div)
-                if !node.is_uniform() && (old[1].is_uniform() || old[1].is_data()) =>
-            {
-                parts(0).times(Parts::whole(Real::from_node(operands[1]).recip().node()))
+    rewrite(
+        roots,
+        |_| true,
+        |node, operands| {
+            let plain = node.with_operands(operands);
+            if !node.ty().is_float() || node.is_data() || node.word().is_some() {
+                return plain;
             }
-            Kind::Apply(op @ (Op::Add | Op::Sub)) if !node.is_uniform() => {
-                let [mut terms, right] =
-                    [0, 1].map(|k| sums.remove(&old[k]).unwrap_or(vec![parts(k)]));
-                terms
-                    .extend(right.into_iter().map(|t| if op == Op::Sub { t.negated() } else { t }));
-                if inner[&node] {
-                    sums.insert(node, terms);
-                    return plain;
+            let old = node.operands();
+            let parts =
+                |k: usize| products.get(&old[k]).copied().unwrap_or(Parts::whole(operands[k]));
+            let product = match node.kind() {
+                Kind::Apply(Op::Neg) => parts(0).negated(),
+                Kind::Apply(Op::Mul) => parts(0).times(parts(1)),
+                Kind::Apply(Op::Div)
+                    if !node.is_uniform() && (old[1].is_uniform() || old[1].is_data()) =>
+                {
+                    parts(0).times(Parts::whole(Real::from_node(operands[1]).recip().node()))
                 }
-                return collected(&terms).map_or(plain, Real::node);
-            }
-            _ => return plain,
-        };
-        products.insert(node, product);
-        if node.is_uniform() { plain } else { product.value().node() }
-    })
+                Kind::Apply(op @ (Op::Add | Op::Sub)) if !node.is_uniform() => {
+                    let [mut terms, right] =
+                        [0, 1].map(|k| sums.remove(&old[k]).unwrap_or(vec![parts(k)]));
+                    terms.extend(
+                        right.into_iter().map(|t| if op == Op::Sub { t.negated() } else { t }),
+                    );
+                    if inner[&node] {
+                        sums.insert(node, terms);
+                        return plain;
+                    }
+                    return collected(&terms).map_or(plain, Real::node);
+                }
+                _ => return plain,
+            };
+            products.insert(node, product);
+            if node.is_uniform() { plain } else { product.value().node() }
+        },
+    )
 }
 
 /// The sum of `terms` with those that differ only in their data joined, if there are any.

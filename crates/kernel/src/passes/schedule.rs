@@ -100,7 +100,9 @@ impl<'a> Scheduler<'a> {
     ) -> (Vec<Statement>, Vec<Register>) {
         let roots: Vec<Node> =
             sinks.iter().flat_map(Sink::values).chain(results.to_vec()).collect();
-        scope.demand = Some(self.demand(&roots));
+        let demand = self.demand(&roots);
+        scope.registers.reserve(demand.nodes.len());
+        scope.demand = Some(demand);
         self.scopes.push(scope);
         for sink in sinks {
             let sink = sink.map(|node| self.compute(node));
@@ -114,11 +116,14 @@ impl<'a> Scheduler<'a> {
         let mut demand = Demand::default();
         let mut pending = roots.to_vec();
         while let Some(node) = pending.pop() {
-            let settled = self.global.contains_key(&node)
-                || node.axes().is_empty() && self.find(node).is_some();
-            if settled || !demand.nodes.insert(node) {
+            let settled = || {
+                self.global.contains_key(&node)
+                    || node.axes().is_empty() && self.find(node).is_some()
+            };
+            if demand.nodes.contains(&node) || settled() {
                 continue;
             }
+            demand.nodes.insert(node);
             let operands = node.operands();
             if is_region(node) {
                 demand.regions.entry(operands[0]).or_default().push(node);
@@ -166,12 +171,18 @@ impl<'a> Scheduler<'a> {
         if let Some(&register) = self.global.get(&node) {
             return Some(register);
         }
+        if let [only] = &self.scopes[..] {
+            return only.registers.get(&node).copied();
+        }
         self.scopes[self.floor(node)?..].iter().find_map(|s| s.registers.get(&node).copied())
     }
 
     /// The scope in which the node belongs.
     fn home(&self, node: Node) -> Option<usize> {
         let floor = self.floor(node)?;
+        if floor + 1 == self.scopes.len() {
+            return Some(floor);
+        }
         let owner = self.scopes[..=floor].iter().rposition(|scope| scope.demand.is_some())?;
         let demands = |k: &usize| {
             self.scopes[*k].demand.as_ref().is_some_and(|demand| demand.nodes.contains(&node))

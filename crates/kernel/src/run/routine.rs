@@ -11,7 +11,7 @@ use crate::{Program, Sink, Word};
 enum Input {
     Argument(usize),
     /// One output of a solver, for the outputs of a routine.
-    Solved(&'static Solver, usize, Routine),
+    Solved(&'static Solver, usize, Box<Routine>),
 }
 
 /// Compiled uniform values.
@@ -32,7 +32,7 @@ impl Routine {
         let input = |node: Node| match node.kind() {
             Kind::Argument(position) => Some((node, Input::Argument(position))),
             Kind::Solve(solver, k) => {
-                Some((node, Input::Solved(solver, k, Self::new(&node.operands()))))
+                Some((node, Input::Solved(solver, k, Box::new(Self::new(&node.operands())))))
             }
             _ => None,
         };

@@ -139,11 +139,12 @@ impl SasModel {
         py: Python<'py>,
         q: PyReadonlyArray1<'py, f64>,
         values: Vec<f64>,
-    ) -> PyResult<(Column<'py>, Column<'py>, f64, f64, f64)> {
+    ) -> PyResult<(Option<Column<'py>>, Column<'py>, f64, f64, f64)> {
         let q = q.as_slice()?;
         let Amplitudes { mean, mean_square, radius_effective, shell_volume, volume_ratio, .. } =
             run(py, || self.0.amplitudes(q, &values))?;
-        let (mean, mean_square) = (mean.into_pyarray(py), mean_square.into_pyarray(py));
+        let mean = mean.map(|mean| mean.into_pyarray(py));
+        let mean_square = mean_square.into_pyarray(py);
         Ok((mean, mean_square, radius_effective, shell_volume, volume_ratio))
     }
 

@@ -4,6 +4,7 @@
 //! Panels are halved until every point has converged. What a point collects from a panel does
 //! not depend on the parameters, so it is worked out once.
 
+mod forward;
 mod panel;
 mod window;
 
@@ -12,6 +13,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use hessia_kernel::{Error, Result, watch};
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::forward::interpolated;
 use self::panel::{NODES, Panel, Series, dot, error, series};
 use self::window::Window;
 use crate::engine::Evaluated;
@@ -136,13 +138,16 @@ impl Smearing {
         known.entry(key).or_insert_with(build).clone()
     }
 
-    /// Panels that follow the fringes of a particle of this size or, for a curve without a size,
-    /// that halve toward the smallest `q`.
-    fn first_keys(&self, bandwidth: f64) -> Vec<Key> {
+    /// Panels that follow the fringes of a particle of this size. Where those are damped, or a
+    /// curve has no size, the panels only halve toward small `q`.
+    fn first_keys(&self, (bandwidth, is_damped): (f64, bool)) -> Vec<Key> {
         let phase = (self.range.1 - self.range.0) * bandwidth;
         let mut level =
             (phase / PHASE).log2().ceil().clamp(0.0, (MOST_PANELS.ilog2() - 1).into()) as u32;
-        let mut keys: Vec<Key> = (1..1 << level).map(|place| (level, place)).collect();
+        let mut keys: Vec<Key> = match is_damped {
+            true => (1..=level).map(|level| (level, 1)).collect(),
+            false => (1..1 << level).map(|place| (level, place)).collect(),
+        };
         while bandwidth == 0.0 && level < 40 && self.ends((level, 0)).1 > 16.0 * self.least {
             level += 1;
             keys.push((level, 1));
@@ -154,12 +159,12 @@ impl Smearing {
     /// The smeared `intensity`, with each of the parts that it has.
     pub(crate) fn apply(
         &self,
-        bandwidth: f64,
+        fringes: (f64, bool),
         tolerance: f64,
         intensity: impl Fn(&[f64]) -> Result<Evaluated>,
     ) -> Result<Evaluated> {
         let count = self.windows.len();
-        let (mut pieces, mut keys): (Vec<Piece>, _) = (Vec::new(), self.first_keys(bandwidth));
+        let (mut pieces, mut keys): (Vec<Piece>, _) = (Vec::new(), self.first_keys(fringes));
         let mut is_missed = vec![false; count];
         while !keys.is_empty() {
             let mut new = Vec::new();

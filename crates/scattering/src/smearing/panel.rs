@@ -9,7 +9,7 @@ use crate::gauss::rule;
 pub(super) const NODES: usize = 32;
 
 /// The last coefficients, which tell how well the rest have converged.
-const TAIL: usize = NODES - 4;
+pub(super) const TAIL: usize = NODES - 4;
 
 pub(super) type Series = [f64; NODES];
 

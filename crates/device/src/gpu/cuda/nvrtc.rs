@@ -76,7 +76,7 @@ impl Nvrtc {
         }
         // Version 13 dropped the cards before Turing.
         let (wanted, package) = if driver >= 13 && architecture >= 75 {
-            ("NVRTC", "\"hessia[cuda]\"")
+            ("NVRTC (the hessia[cuda] extra)", "nvidia-cuda-nvrtc")
         } else {
             ("NVRTC 12 (this driver or card is too old for version 13)", "nvidia-cuda-nvrtc-cu12")
         };

@@ -1,0 +1,199 @@
+"""Small-angle scattering, beside sasmodels' compiled C and bumps.
+
+Evaluations use the same grid of sizes on both sides, and new values on every call. The peer is
+timed with its usual weight cutoff, and compared with none. Fits use our converged defaults.
+"""
+
+import functools
+import itertools
+import json
+import os
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import hessia as hs
+from hessia import sas
+
+os.environ["SAS_OPENCL"] = "none"
+
+Rows = Iterator[list[str]]
+
+REFERENCE = Path(__file__).resolve().parent.parent / os.environ.get(
+    "HESSIA_REFERENCE_DIR", "../shared"
+)
+Q = np.geomspace(1e-3, 0.5, 200)
+IN_D2O = {"scale": 0.01, "background": 0.001, "sld_solvent": 6.3}
+
+
+def grid(name: str, width: float, law: str = "gaussian", n: int = 35, sigmas: float = 3) -> dict:
+    parts = {"": width, "_type": law, "_n": n, "_nsigma": sigmas}
+    return {f"{name}_pd{part}": value for part, value in parts.items()}
+
+
+#: The model, the sizes that change on every call, the other settings, and the targets: a ratio
+#: on one CPU thread, and milliseconds on an H100.
+EVALUATIONS = {
+    "sphere_pd": (
+        "sphere",
+        {"radius": 120},
+        {**IN_D2O, "sld": 1, **grid("radius", 0.15, "schulz", 80, 8)},
+        (4, None),
+    ),
+    "cylinder_pd2": (
+        "cylinder",
+        {"radius": 20, "length": 400},
+        {**IN_D2O, "sld": 1, **grid("radius", 0.1), **grid("length", 0.2)},
+        (100, 1),
+    ),
+    "parallelepiped_pd": (
+        "core_shell_parallelepiped",
+        {"length_a": 35, "length_b": 75, "length_c": 400},
+        {**IN_D2O, **grid("length_a", 0.1)},
+        (50, 2),
+    ),
+    "ellipsoid_msa_beta": (
+        "ellipsoid@hayter_msa",
+        {"radius_polar": 30, "radius_equatorial": 18, "charge": 25},
+        {"sld": 0.3, "sld_solvent": 6.3, "volfraction": 0.05, "temperature": 298}
+        | {"concentration_salt": 0.01, "dielectconst": 78, "structure_factor_mode": 1}
+        | grid("radius_equatorial", 0.1),
+        (8, None),
+    ),
+}
+FITS = {"fit_apoferritin": 10, "fit_conalbumin": 20, "fit_lactoglobulin": 4, "fit_latex_slit": 1}
+
+
+def median_ms(work: Callable[[Any], object], inputs: list, seconds: float = 0.3) -> float:
+    """The median time of `work`, for each of `inputs` by turns, after one call to warm up."""
+    work(inputs[0])
+    times, end = [], time.perf_counter() + seconds
+    for given in itertools.cycle(inputs):
+        start = time.perf_counter()
+        work(given)
+        times.append(time.perf_counter() - start)
+        if start > end and len(times) >= 3:
+            break
+    return 1e3 * statistics.median(times)
+
+
+def nearby(values: dict[str, float]) -> list[dict[str, float]]:
+    return [{key: x * (1 - 1e-4 * k) for key, x in values.items()} for k in range(1, 51)]
+
+
+def ours(name: str, moving: dict, settings: dict, device: str = "cpu") -> Callable:
+    free = {key: hs.Parameter(key, value) for key, value in moving.items()}
+    model = sas.Model(name, device=device, **settings, **free)
+    return lambda values: model.intensity(Q, values=values)
+
+
+def theirs(name: str, settings: dict, cutoff: float = 1e-5) -> Callable:
+    from sasmodels import core, direct_model
+
+    kernel = core.load_model(name, dtype="double", platform="dll").make_kernel([Q])
+    return lambda values: direct_model.call_kernel(kernel, settings | values, cutoff)
+
+
+def row(name: str, own: float, peer: float, target: float) -> list[str]:
+    return [
+        name,
+        f"{own:.3g}",
+        f"{peer:,.{3 if peer < 1 else 1}f}",
+        f"{peer / own:.1f}x",
+        f"{target}x",
+    ]
+
+
+def fit_with_hessia(fit: dict, data: sas.Data) -> float:
+    free = {
+        k: hs.Parameter(k, p["start"], limits=(p["low"], p["high"])) for k, p in fit["free"].items()
+    }
+    result = hs.fit(
+        sas.ChiSquare(sas.Model(fit["model"], device="cpu", **fit["values"], **free), data)
+    )
+    if not result.valid or result.chi2 > 1.05 * fit["chi2"]:
+        raise SystemExit(f"the fit of {fit['file']} failed: {result}")
+    return result.chi2
+
+
+def fit_with_bumps(fit: dict, kernel: object, data: object) -> object:
+    from bumps import fitproblem, fitters
+    from sasmodels import bumps_model
+
+    settings = fit["values"] | {key: free["start"] for key, free in fit["free"].items()}
+    for size, spread in fit["dispersions"].items():
+        settings = (
+            grid(size, spread["width"], spread["shape"], spread["points"], spread["sigmas"])
+            | settings
+        )
+    model = bumps_model.Model(kernel, **settings)
+    for key, free in fit["free"].items():
+        getattr(model, key).range(free["low"], free["high"])
+    return fitters.fit(
+        fitproblem.FitProblem(bumps_model.Experiment(data, model)), method="lm", verbose=False
+    )
+
+
+def cpu() -> Rows:
+    """Scattering on one thread, in ms. A fit includes building the model and its smearing."""
+    from sasmodels import core, data
+
+    hs.set_threads(1)
+    yield ["Work", "Hessia", "sasmodels", "Ratio", "Target"]
+    for label, (name, moving, settings, (target, _)) in EVALUATIONS.items():
+        own = ours(name, moving, settings)
+        np.testing.assert_allclose(own(moving), theirs(name, settings, cutoff=0)(moving), rtol=1e-3)
+        times = (median_ms(work, nearby(moving)) for work in (own, theirs(name, settings)))
+        yield row(label, *times, target)
+    folder = REFERENCE / "scattering" / "data"
+    for label, target in FITS.items() if folder.is_dir() else ():
+        fit = json.loads((folder / "fits.json").read_text())["fits"][label]
+        path, kernel = (
+            folder / fit["file"],
+            core.load_model(fit["model"], dtype="double", platform="dll"),
+        )
+        own = median_ms(functools.partial(fit_with_hessia, fit), [sas.load(path, fit["entry"])])
+        peer = median_ms(
+            functools.partial(fit_with_bumps, fit, kernel),
+            [data.load_data(str(path), fit["entry"])],
+        )
+        yield row(label, own, peer, target)
+
+
+def each_model() -> Rows:
+    """Every model at its defaults on 200 q, in ms: the least gains, and the mean of all."""
+    from sasmodels import core
+
+    hs.set_threads(1)
+    times = {}
+    for name in sas.models():
+        table = core.load_model_info(name).parameters
+        counts = ("n_", "Nlayers", "num_", "case_num", "arms")
+        plain = [p for p in table.kernel_parameters if p.length == 1 and not p.is_control]
+        plain = [p for p in plain if p.type != "orientation" and not p.id.startswith(counts)]
+        moving = {"scale": 1.0} | {
+            p.id: p.default for p in plain if p.default * 0.99 >= p.limits[0]
+        }
+        inputs = nearby(moving)
+        times[name] = [
+            median_ms(work, inputs, 0.05) for work in (ours(name, moving, {}), theirs(name, {}))
+        ]
+    yield ["Model", "Hessia", "sasmodels", "Ratio", "Target"]
+    for name in sorted(times, key=lambda name: times[name][1] / times[name][0])[:5]:
+        yield row(name, *times[name], 1)
+    yield row(
+        f"Geometric mean of {len(times)}",
+        *map(statistics.geometric_mean, zip(*times.values(), strict=True)),
+        4,
+    )
+
+
+def gpu(cards: list[str]) -> Rows:
+    yield ["Work", *cards, "Target on an H100"]
+    for label, (name, moving, settings, (_, target)) in EVALUATIONS.items() if cards else ():
+        times = (median_ms(ours(name, moving, settings, card), nearby(moving)) for card in cards)
+        yield [label, *(f"{time:.3g}" for time in times), str(target or "")]

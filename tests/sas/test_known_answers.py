@@ -66,6 +66,12 @@ def test_the_slit_smeared_latex_has_its_converged_radius(reference):
     )
 
 
+def test_the_pinhole_smeared_latex_has_an_honest_error(reference):
+    result, _ = reference_fit(reference, "fit_latex_slit", entry=0)
+    assert [result.values["radius"], result.errors["radius"]] == approx([1712, 113], abs=2)
+    assert result.chi2 == approx(80.53, abs=0.02)
+
+
 @pytest.mark.parametrize("precision", ["f64", "f32"])
 def test_both_precisions_reach_the_same_minimum(reference, precision):
     result, _ = reference_fit(reference, "fit_apoferritin", precision=precision)

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use hessia_infer::{
-    Cost, Evaluation, Expr, Invalid, Jet, Margin, Order, Parameter, Remarks, Summary, Wall, span,
+    Cost, Evaluation, Invalid, Jet, Margin, Order, Parameter, Remarks, Summary, Tracer, Wall, span,
 };
-use hessia_kernel::{Error, Result};
+use hessia_kernel::{Chain, Error, Result, Wanted, trace};
 
 use crate::engine::Evaluated;
 use crate::jets::pairs;
 use crate::model::check_q;
+use crate::recipe::Recipe;
 use crate::smearing::Smearing;
 use crate::{Model, Resolution};
 
@@ -48,6 +49,7 @@ pub struct ChiSquare {
     smearing: Option<Arc<Smearing>>,
     /// The positions of the free parameters.
     free: Vec<usize>,
+    widths: Option<Chain>,
     /// What stands before each remark: its name, if it has one.
     label: String,
     notes: Vec<String>,
@@ -112,6 +114,7 @@ impl ChiSquare {
         Ok(Self {
             smearing: model.smearing(1, &q, &rows, &start)?,
             free: (0..start.len()).filter(|&k| !model.parameters()[k].is_fixed()).collect(),
+            widths: widths(model.recipe()),
             model: model.clone(),
             points: Points { q, intensity, error },
             label: if data.name.is_empty() { String::new() } else { format!("{name}: ") },
@@ -199,17 +202,32 @@ impl ChiSquare {
         Ok(Evaluation::Valid(jet))
     }
 
-    /// The positions of the free parameters that are widths, and so small that the intensity,
-    /// which goes as their square, has no slope to speak of.
-    fn vanishing_widths(&self, values: &[f64]) -> Vec<usize> {
-        let is_width = |k: usize| {
-            let named = |(name, value, _): &(String, Expr, _)| {
-                name.ends_with("_pd") && value.parameter() == Some(&self.model.parameters()[k])
-            };
-            self.model.recipe().values.iter().any(named)
-        };
-        self.free.iter().copied().filter(|&k| values[k] < 1e-4 && is_width(k)).collect()
+    /// The free parameters that move a width so small that the intensity, which goes as its
+    /// square, has no slope to speak of. Each comes with how fast it moves that width.
+    fn vanishing_widths(&self, values: &[f64]) -> Vec<(usize, f64)> {
+        let Some(widths) = &self.widths else { return Vec::new() };
+        let mut found = Vec::new();
+        for (number, _) in widths.values(values).iter().enumerate().filter(|(_, w)| **w < 1e-4) {
+            let slopes = widths.output(number, values, Wanted::Gradient).gradient;
+            let paces = self.free.iter().map(|&k| (k, slopes[k].abs()));
+            found.extend(paces.filter(|&(_, pace)| pace > 0.0));
+        }
+        found
     }
+}
+
+/// The widths of a model's distributions that are not plain numbers, if it has any.
+fn widths(recipe: &Recipe) -> Option<Chain> {
+    let given = recipe
+        .values
+        .iter()
+        .filter(|(name, value, _)| name.ends_with("_pd") && value.number().is_none());
+    trace(|| {
+        let tracer = Tracer::new(&recipe.symbols);
+        let widths: Vec<_> = given.map(|(_, value, _)| tracer.trace(value)).collect();
+        (!widths.is_empty())
+            .then(|| Chain::new(&widths, &recipe.symbols.arguments(), Wanted::Gradient))
+    })
 }
 
 impl Cost for ChiSquare {
@@ -248,11 +266,13 @@ impl Cost for ChiSquare {
             && let (Evaluation::Valid(jet), Evaluation::Valid(exact)) =
                 (&mut evaluation, self.sum(2, true, values)?)
         {
-            for k in widths {
+            for &(k, pace) in &widths {
+                for place in widths.iter().map(|(other, _)| k * values.len() + other) {
+                    jet.matrix[place] = exact.matrix[place];
+                }
                 let diagonal = k * (values.len() + 1);
-                jet.matrix[diagonal] = exact.matrix[diagonal];
                 // A slope of rounding errors would pass for a force that holds it at zero.
-                if jet.gradient[k].abs() < 1e-9 * exact.matrix[diagonal].abs() {
+                if jet.gradient[k].abs() * pace < 1e-9 * exact.matrix[diagonal].abs() {
                     jet.gradient[k] = 0.0;
                 }
             }
@@ -270,7 +290,7 @@ impl Cost for ChiSquare {
         Summary {
             rows: 0,
             residuals: Some(rows),
-            devices: vec![self.model.device()],
+            devices: self.model.devices(),
             ..Summary::default()
         }
     }

@@ -28,6 +28,8 @@ pub struct Slot {
     pub rounded: bool,
     /// Whether it damps the intensity exponentially, so that its far tail dominates at high `q`.
     pub damps: bool,
+    /// Whether exactly zero has a meaning of its own, which a fitted value must pass over.
+    pub skips_zero: bool,
     /// For a row, its greatest length, and the parameter that says how many are used, if any.
     pub row: Option<(usize, Option<&'static str>)>,
 }
@@ -45,6 +47,7 @@ pub(crate) const fn number(default: f64) -> Slot {
         whole: false,
         rounded: false,
         damps: false,
+        skips_zero: false,
         row: None,
     }
 }
@@ -94,6 +97,10 @@ impl Slot {
 
     pub(crate) const fn damping(self) -> Self {
         Self { damps: true, ..self }
+    }
+
+    pub(crate) const fn skipping_zero(self) -> Self {
+        Self { skips_zero: true, ..self }
     }
 
     /// A row of up to `most`, of which the [`whole`] parameter `count` says how many are used.

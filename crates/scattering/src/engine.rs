@@ -51,8 +51,8 @@ pub(crate) struct Engine {
     pub(crate) options: Options,
     planners: Vec<Planner>,
     passes: [OnceLock<Pass>; 4],
-    /// The device of the last evaluation.
-    device: Mutex<Arc<dyn Device>>,
+    /// The names of the devices that have had work, with the latest last.
+    devices: Mutex<Vec<String>>,
     /// The device that joins the terms.
     joiner: Arc<dyn Device>,
 }
@@ -117,13 +117,19 @@ impl Engine {
             options,
             planners,
             passes: Default::default(),
-            device: Mutex::new(device),
+            devices: Mutex::new(vec![device.name()]),
             joiner,
         })
     }
 
-    pub(crate) fn device(&self) -> String {
-        self.device.lock().unwrap_or_else(PoisonError::into_inner).name()
+    pub(crate) fn devices(&self) -> Vec<String> {
+        self.devices.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn record(&self, device: String) {
+        let mut devices = self.devices.lock().unwrap_or_else(PoisonError::into_inner);
+        devices.retain(|known| *known != device);
+        devices.push(device);
     }
 
     fn compile(&self, quantity: Quantity, terms: &[Traced<'_>], tracer: &Tracer<'_>) -> Pass {
@@ -219,7 +225,7 @@ impl Engine {
                             .sum::<f64>()
                     }));
                 }
-                *self.device.lock().unwrap_or_else(PoisonError::into_inner) = plan.device.clone();
+                self.record(plan.device.name());
                 rest = &rest[plan.ends.len()..];
                 if rest.is_empty() {
                     break;

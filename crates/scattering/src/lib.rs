@@ -23,7 +23,7 @@ mod validity;
 
 pub use chi_square::{ChiSquare, Measurement, Points};
 pub use definition::{Definition, Slot};
-pub use model::{Amplitudes, Intensity, Mean, Model, Options, Precision};
+pub use model::{Amplitudes, Intensity, Jacobian, Mean, Model, Options, Precision};
 pub use models::categories;
 pub use settings::Setting;
 pub use smearing::Resolution;

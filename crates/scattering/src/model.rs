@@ -49,6 +49,15 @@ pub struct Intensity {
     pub missed: Vec<f64>,
 }
 
+/// The derivatives of a curve.
+#[derive(Clone, Debug)]
+pub struct Jacobian {
+    /// For each free parameter, the derivative at each `q`.
+    pub columns: Vec<Vec<f64>>,
+    /// The `q` at which an integral has missed its tolerance.
+    pub missed: Vec<f64>,
+}
+
 /// The means of one particle, before any scale or structure factor.
 #[derive(Clone, Debug)]
 pub struct Amplitudes {
@@ -62,6 +71,8 @@ pub struct Amplitudes {
     pub shell_volume: f64,
     /// The mean whole volume over that.
     pub volume_ratio: f64,
+    /// The `q` at which an integral has missed its tolerance.
+    pub missed: Vec<f64>,
 }
 
 /// The means of a size that has a distribution.
@@ -89,6 +100,8 @@ struct Compiled {
     bandwidth: Routine,
     /// Whether it has no sharp peaks, and a spread of sizes that smooths its fringes at high `q`.
     is_damped: bool,
+    /// Whether any of its terms may be computed in single precision.
+    is_single: bool,
     last: Mutex<Option<Measured>>,
 }
 
@@ -106,9 +119,11 @@ impl Model {
             )));
         }
         let recipe = Recipe::new(expression, settings)?;
-        let mut has_amplitudes = false;
+        let (mut has_amplitudes, mut is_single) = (false, false);
         let (validity, bandwidth, planned) = traced(&recipe, &options, |terms, tracer| {
             has_amplitudes = terms.iter().all(Traced::has_amplitude);
+            is_single = options.precision == Precision::F32
+                && terms.iter().any(|term| term.has_amplitude() && term.layout.is_some());
             let wider = |widest: [Real; 2], own: [Real; 2]| [0, 1].map(|k| own[k].max(widest[k]));
             let widest = terms.iter().map(Traced::bandwidths).fold([0.0.into(); 2], wider);
             let planned = terms
@@ -128,6 +143,7 @@ impl Model {
             validity,
             bandwidth,
             is_damped,
+            is_single,
             last: Mutex::default(),
         })))
     }
@@ -171,7 +187,12 @@ impl Model {
 
     /// The device that last computed it.
     pub fn device(&self) -> String {
-        self.0.engine.device()
+        self.devices().pop().unwrap_or_default()
+    }
+
+    /// All that have computed it. An automatic choice gives small batches of `q` to the CPU.
+    pub(crate) fn devices(&self) -> Vec<String> {
+        self.0.engine.devices()
     }
 
     fn check(&self, q: &[f64], values: &[f64]) -> Result<()> {
@@ -213,7 +234,8 @@ impl Model {
         match smearing {
             Some(smearing) => {
                 let fringes = (self.0.bandwidth.run(values)[0], self.0.is_damped);
-                smearing.apply(fringes, self.options().tolerance.max(10.0 * self.rounding()), at)
+                let tolerance = self.options().tolerance.max(10.0 * self.rounding());
+                smearing.apply(fringes, tolerance, self.0.is_single, at)
             }
             None if self.0.is_damped && self.options().precision == Precision::F64 => {
                 interpolated(q, self.0.bandwidth.run(values)[1], 0.03 * self.grain(), at)
@@ -273,8 +295,9 @@ impl Model {
         q: &[f64],
         resolution: &Resolution<'_>,
         values: &[f64],
-    ) -> Result<Vec<Vec<f64>>> {
-        Ok(self.curve(1, q, resolution, values)?.parts.split_off(1))
+    ) -> Result<Jacobian> {
+        let Evaluated { mut parts, missed } = self.curve(1, q, resolution, values)?;
+        Ok(Jacobian { columns: parts.split_off(1), missed: missed.iter().map(|&k| q[k]).collect() })
     }
 
     /// Values that do not depend on `q`.
@@ -302,8 +325,8 @@ impl Model {
     pub fn amplitudes(&self, q: &[f64], values: &[f64]) -> Result<Amplitudes> {
         self.single("amplitudes")?;
         self.check(q, values)?;
-        let mut parts =
-            self.defined(q, self.0.engine.evaluate(Quantity::Amplitudes, q, values)?)?.parts;
+        let Evaluated { mut parts, missed } =
+            self.defined(q, self.0.engine.evaluate(Quantity::Amplitudes, q, values)?)?;
         let numbers = self.numbers(values, |terms, _| {
             let (term, ensemble) = (&terms[0], &terms[0].ensemble);
             vec![
@@ -319,6 +342,7 @@ impl Model {
             radius_effective: numbers[0],
             shell_volume: numbers[1],
             volume_ratio: numbers[2],
+            missed: missed.iter().map(|&k| q[k]).collect(),
         })
     }
 

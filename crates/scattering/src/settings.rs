@@ -1,6 +1,6 @@
 //! What a user has set, read against what a model offers.
 
-use hessia_infer::{Expr, suggestion};
+use hessia_infer::{Expr, Symbols, suggestion};
 use hessia_kernel::{Error, Result};
 
 use crate::Slot;
@@ -99,6 +99,10 @@ impl<'a> Reader<'a> {
             _ => value,
         };
         self.values.push((name.into(), value.clone(), slot.limits));
+        if slot.skips_zero && Symbols::of([&value])?.parameters.iter().any(|p| !p.is_fixed()) {
+            // Rounding absorbs this everywhere but at zero.
+            return Ok(Some(value + 1e-30));
+        }
         Ok(Some(value))
     }
 

@@ -9,6 +9,10 @@ use crate::physics::{Condition, Extent, PER_CM, Physics, Q, Symmetry};
 use crate::plan::{self, Layout, Outer};
 use crate::recipe::{Component, Coupling, Term};
 
+/// `1/√S(0)` of hard spheres beyond close packing. Charge lowers `S(0)` further, but no fluid has
+/// sharper peaks.
+const SHARPEST: f64 = 50.0;
+
 /// The scattering vector for a model that reads only its length.
 fn along(q: Real) -> Q {
     Q { norm: q, across: 0.0.into(), a: 0.0.into(), b: 0.0.into(), c: q }
@@ -105,16 +109,17 @@ impl<'a> Traced<'a> {
             .map(|(component, _)| self.structure(component, self.ensemble.mean(self.radius())))
     }
 
-    /// What must hold of the central sizes and of the structure factor.
-    pub(crate) fn conditions(&self) -> Vec<Condition> {
+    /// What must hold of the central sizes, and then of the volume and the structure factor,
+    /// which mean nothing for an impossible shape.
+    pub(crate) fn conditions(&self) -> [Vec<Condition>; 2] {
         let central = |condition: Condition| Condition {
             margin: self.ensemble.central(condition.margin),
             ..condition
         };
         let volume = Condition::above(self.physics().shell_volume(), 0.0, "a volume above zero");
-        let own = self.physics().conditions().into_iter().chain([volume]).map(central);
-        own.chain(self.mean_structure().iter().flat_map(|structure| structure.conditions()))
-            .collect()
+        let mut derived = vec![central(volume)];
+        derived.extend(self.mean_structure().iter().flat_map(|structure| structure.conditions()));
+        [self.physics().conditions().into_iter().map(central).collect(), derived]
     }
 
     /// How finely the intensity must be sampled in `q`, as a distance: for the central sizes,
@@ -129,7 +134,13 @@ impl<'a> Traced<'a> {
         let own = self.physics().extent();
         let whole = match (&self.term.structure, self.coupling()) {
             (Some((component, _)), Some(Coupling::Local)) => {
-                own.whole + self.structure(component, self.radius()).extent().whole
+                let structure = self.structure(component, self.radius());
+                // The peaks of S come from poles, which a Gauss rule must resolve. For hard spheres
+                // those lie about 3 √S(0) from the real axis of q times the diameter.
+                let forward = self.ensemble.central(structure.intensity(along(0.0.into())));
+                let sharpness = forward.max(forward.recip()).sqrt().min(SHARPEST);
+                let depth = self.layout.as_ref().map_or(0.0, |layout| layout.depth);
+                own.whole + structure.extent().whole.max(0.7 * depth * sharpness * self.radius())
             }
             _ => own.whole,
         };

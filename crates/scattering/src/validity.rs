@@ -3,7 +3,7 @@
 use hessia_infer::{Invalid, Margin, Tracer, Wall};
 use hessia_kernel::{Chain, Error, Real, Result, Wanted};
 
-use crate::recipe::Recipe;
+use crate::recipe::{Recipe, Term};
 use crate::term::Traced;
 
 /// How far past a closed condition rounding may carry a margin.
@@ -13,26 +13,41 @@ pub(crate) struct Validity {
     /// What each margin demands, and whether it may be zero.
     demands: Vec<(String, bool)>,
     margins: Chain,
+    /// Where the margins start that mean nothing unless the earlier ones hold.
+    first_derived: usize,
+    /// The margins that are lower limits of sizes.
+    floors: Vec<usize>,
 }
 
 impl Validity {
     pub(crate) fn new(recipe: &Recipe, terms: &[Traced<'_>], tracer: &Tracer<'_>) -> Result<Self> {
         let mut all: Vec<(Real, String, bool)> = Vec::new();
+        let mut floors = Vec::new();
+        let sizes = |term: &'_ Term| {
+            term.form
+                .slots
+                .iter()
+                .flatten()
+                .filter(|given| given.slot.dispersed)
+                .map(|given| given.name.clone())
+                .collect::<Vec<_>>()
+        };
+        let sizes: Vec<String> = recipe.terms.iter().flat_map(sizes).collect();
         for (name, value, (low, high)) in
             recipe.values.iter().filter(|(_, value, _)| value.number().is_none())
         {
             let value = tracer.trace(value);
+            floors.extend((*low == 0.0 && sizes.contains(name)).then_some(all.len()));
             all.extend(low.is_finite().then(|| (value - *low, format!("{name} >= {low}"), true)));
             all.extend(
                 high.is_finite().then(|| (*high - value, format!("{name} <= {high}"), true)),
             );
         }
-        all.extend(
-            terms
-                .iter()
-                .flat_map(Traced::conditions)
-                .map(|c| (c.margin, c.text.to_owned(), c.closed)),
-        );
+        let (shapes, derived): (Vec<_>, Vec<_>) =
+            terms.iter().map(|term| term.conditions().into()).unzip::<Vec<_>, Vec<_>, _, _>();
+        let first_derived = all.len() + shapes.iter().map(Vec::len).sum::<usize>();
+        let conditions = shapes.into_iter().chain(derived).flatten();
+        all.extend(conditions.map(|c| (c.margin, c.text.to_owned(), c.closed)));
         let margins: Vec<Real> = all.iter().map(|(margin, ..)| *margin).collect();
         let demands = all
             .into_iter()
@@ -41,6 +56,8 @@ impl Validity {
         let validity = Self {
             demands,
             margins: Chain::new(&margins, &recipe.symbols.arguments(), Wanted::Gradient),
+            first_derived,
+            floors,
         };
         if recipe.symbols.parameters.is_empty() {
             validity.demand(&[])?;
@@ -51,18 +68,29 @@ impl Validity {
     /// Why `values` are not allowed, if they are not.
     pub(crate) fn check(&self, values: &[f64]) -> Option<Invalid> {
         let (mut reason, mut walls) = (None, Vec::new());
-        for (key, ((text, closed), margin)) in
-            self.demands.iter().zip(self.margins.values(values)).enumerate()
-        {
+        let margins = self.margins.values(values);
+        for (key, ((text, closed), &margin)) in self.demands.iter().zip(&margins).enumerate() {
+            if key == self.first_derived && reason.is_some() {
+                break;
+            }
             if margin.is_nan() || if *closed { margin < -ROUNDING } else { margin <= 0.0 } {
                 reason.get_or_insert_with(|| text.clone());
                 let description = format!("{text}, and only just has that");
-                walls.extend((!margin.is_nan()).then(|| Wall {
+                let wall = |key| Wall {
                     key: vec![key],
                     place: Vec::new(),
                     closed: *closed,
-                    description,
-                }));
+                    description: description.clone(),
+                };
+                // A volume may vanish with no slope to show the way back. The sizes at zero show it.
+                let is_flat = || self.margin(values, &wall(key)).gradient.iter().all(|&g| g == 0.0);
+                if key >= self.first_derived && margin == 0.0 && is_flat() {
+                    walls.extend(
+                        self.floors.iter().copied().filter(|&k| margins[k] <= 0.0).map(wall),
+                    );
+                } else if !margin.is_nan() {
+                    walls.push(wall(key));
+                }
             }
         }
         reason.map(|reason| Invalid { reason, walls })

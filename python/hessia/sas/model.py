@@ -133,7 +133,7 @@ class Model(Immutable):
             found, missed = self._handle.intensity(flat(at), widths, point(values, self._symbols))
             found = _shaped(found, at)
         if missed:
-            warnings.warn(self._missed(missed), HessiaWarning, stacklevel=2)
+            self._warn(missed)
         return found
 
     def jacobian(
@@ -148,13 +148,18 @@ class Model(Immutable):
         """Compute the exact derivatives of `intensity`, with a column for each of `names`."""
         at = np.atleast_1d(floats(q, "q"))
         widths = smearing(at.shape, dq, slit_length, slit_width)
-        found = self._handle.jacobian(flat(at), widths, point(values, self._symbols))
+        found, missed = self._handle.jacobian(flat(at), widths, point(values, self._symbols))
+        if missed:
+            self._warn(missed)
         return found.reshape(*at.shape, found.shape[1])
 
     def amplitudes(self, q: ArrayLike, values: Values = None) -> Amplitudes:
         """Compute `⟨F⟩`, `⟨F²⟩`, the effective radius, the shell volume and form/shell volume."""
         at = floats(q, "q")
-        mean, square, *sizes = self._handle.amplitudes(flat(at), point(values, self._symbols))
+        found, missed = self._handle.amplitudes(flat(at), point(values, self._symbols))
+        if missed:
+            self._warn(missed)
+        mean, square, *sizes = found
         return Amplitudes(None if mean is None else _shaped(mean, at), _shaped(square, at), *sizes)
 
     def means(self, values: Values = None) -> dict[str, Mean]:
@@ -187,12 +192,13 @@ class Model(Immutable):
         lines = (_paragraph(label, entries) for label, entries in groups.items() if entries)
         return "\n".join([self._expression, *lines])
 
-    def _missed(self, q: list[float]) -> str:
+    def _warn(self, q: list[float]) -> None:
         places = listing((f"{each:.6g}" for each in q), limit=5)
-        return (
+        message = (
             f"{self._expression} misses its tolerance at q = {places}. "
-            "The intensity there is less accurate than promised."
+            "The result there is less accurate than promised."
         )
+        warnings.warn(message, HessiaWarning, stacklevel=3)
 
 
 def _setting(value: object, name: str) -> _core.Expr | str | list[float]:

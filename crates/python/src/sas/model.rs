@@ -1,7 +1,7 @@
 //! A scattering model with its settings.
 
 use hessia::Error;
-use hessia::sas::{self, Amplitudes, Options, Precision};
+use hessia::sas::{self, Amplitudes, Jacobian, Options, Precision};
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -12,6 +12,7 @@ use crate::engine::run;
 use crate::expression::{Expr, Parameter};
 
 type Column<'py> = Bound<'py, PyArray1<f64>>;
+type Means<'py> = (Option<Column<'py>>, Column<'py>, f64, f64, f64);
 
 #[derive(FromPyObject)]
 pub enum Setting {
@@ -52,7 +53,7 @@ impl SasModel {
     }
 }
 
-/// Values run over all parameters. Intensities come with the q that miss their tolerance.
+/// Values run over all parameters. Curves come with the q that miss their tolerance.
 #[pymethods]
 impl SasModel {
     #[new]
@@ -127,11 +128,11 @@ impl SasModel {
         q: PyReadonlyArray1<'py, f64>,
         smearing: Smearing<'py>,
         values: Vec<f64>,
-    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    ) -> PyResult<(Bound<'py, PyArray2<f64>>, Vec<f64>)> {
         let (q, resolution) = (q.as_slice()?, smearing.resolution()?);
-        let columns = run(py, || self.0.jacobian(q, &resolution, &values))?;
+        let Jacobian { columns, missed } = run(py, || self.0.jacobian(q, &resolution, &values))?;
         let matrix = Array2::from_shape_fn((q.len(), columns.len()), |(i, j)| columns[j][i]);
-        Ok(matrix.into_pyarray(py))
+        Ok((matrix.into_pyarray(py), missed))
     }
 
     fn amplitudes<'py>(
@@ -139,13 +140,13 @@ impl SasModel {
         py: Python<'py>,
         q: PyReadonlyArray1<'py, f64>,
         values: Vec<f64>,
-    ) -> PyResult<(Option<Column<'py>>, Column<'py>, f64, f64, f64)> {
+    ) -> PyResult<(Means<'py>, Vec<f64>)> {
         let q = q.as_slice()?;
-        let Amplitudes { mean, mean_square, radius_effective, shell_volume, volume_ratio, .. } =
+        let Amplitudes { mean, mean_square, radius_effective, shell_volume, volume_ratio, missed } =
             run(py, || self.0.amplitudes(q, &values))?;
         let mean = mean.map(|mean| mean.into_pyarray(py));
         let mean_square = mean_square.into_pyarray(py);
-        Ok((mean, mean_square, radius_effective, shell_volume, volume_ratio))
+        Ok(((mean, mean_square, radius_effective, shell_volume, volume_ratio), missed))
     }
 
     fn means(&self, py: Python<'_>, values: Vec<f64>) -> PyResult<Vec<(String, f64, f64)>> {

@@ -14,7 +14,7 @@ use hessia_kernel::{Error, Result, watch};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::forward::interpolated;
-use self::panel::{NODES, Panel, Series, dot, error, series};
+use self::panel::{NODES, Panel, Series, dot, ends_in_noise, error, series};
 use self::window::Window;
 use crate::engine::Evaluated;
 
@@ -75,6 +75,14 @@ struct Piece {
     panel: Arc<Panel>,
     series: Vec<Series>,
     is_missed: bool,
+    is_noise: bool,
+}
+
+impl Piece {
+    /// The error of what a point with these `moments` collects, as far as halving can lower it.
+    fn error(&self, moments: &Series) -> f64 {
+        if self.is_noise { 0.0 } else { error(&self.series[0], moments) }
+    }
 }
 
 impl Smearing {
@@ -89,9 +97,8 @@ impl Smearing {
             _ if !row.iter().all(|x| x.is_finite() && *x >= 0.0) => {
                 Err(format!("the resolution at q = {q} is negative or missing."))
             }
-            [0.0, 0.0, 0.0] => Ok(Window::Point(q)),
-            [sigma, 0.0, 0.0] => Ok(Window::Pinhole { q, sigma }),
-            [0.0, length, width] => Ok(Window::Slit { q, length, width }),
+            [sigma, 0.0, 0.0] => Ok(Window::pinhole(q, sigma)),
+            [0.0, length, width] => Ok(Window::slit(q, length, width)),
             _ => Err(format!("the point at q = {q} has both dq and a slit. Give one of them.")),
         };
         let windows = q
@@ -161,6 +168,7 @@ impl Smearing {
         &self,
         fringes: (f64, bool),
         tolerance: f64,
+        is_single: bool,
         intensity: impl Fn(&[f64]) -> Result<Evaluated>,
     ) -> Result<Evaluated> {
         let count = self.windows.len();
@@ -177,11 +185,12 @@ impl Smearing {
             let found =
                 intensity(&new.iter().flat_map(|(_, panel)| panel.nodes()).collect::<Vec<_>>())?;
             pieces.extend(new.into_iter().enumerate().map(|(k, (key, panel))| {
-                let series =
+                let series: Vec<Series> =
                     found.parts.iter().map(|part| series(&part[k * NODES..][..NODES])).collect();
                 Piece {
                     key,
                     panel,
+                    is_noise: is_single && ends_in_noise(&series[0]),
                     series,
                     is_missed: found.missed.iter().any(|node| node / NODES == k),
                 }
@@ -190,22 +199,18 @@ impl Smearing {
             let mut totals = vec![[0.0; 3]; count];
             for piece in &pieces {
                 for (point, moments) in &piece.panel.moments {
-                    let own = [
-                        dot(&piece.series[0], moments).abs(),
-                        error(&piece.series[0], moments),
-                        1.0,
-                    ];
+                    let own = [dot(&piece.series[0], moments).abs(), piece.error(moments), 1.0];
                     (0..3).for_each(|k| totals[*point][k] += own[k]);
                 }
             }
             is_missed =
                 totals.iter().map(|[size, error, _]| *error > 0.3 * tolerance * size).collect();
             let has_room = pieces.len() < MOST_PANELS;
-            pieces.retain(|Piece { key: (level, place), panel, series, .. }| {
+            pieces.retain(|piece| {
+                let Piece { key: (level, place), panel, .. } = piece;
                 let is_at_fault = |(point, moments): &(usize, Series)| {
                     let [size, _, panels] = totals[*point];
-                    is_missed[*point]
-                        && error(&series[0], moments) * panels > 0.3 * tolerance * size
+                    is_missed[*point] && piece.error(moments) * panels > 0.3 * tolerance * size
                 };
                 let splits = has_room && *level < 44 && panel.moments.iter().any(is_at_fault);
                 keys.extend(

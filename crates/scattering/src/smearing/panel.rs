@@ -55,6 +55,13 @@ pub(super) fn error(series: &Series, moments: &Series) -> f64 {
     (TAIL..NODES).map(|k| series[k].abs() * (moments[k].abs() + 0.03 * moments[0].abs())).sum()
 }
 
+/// Whether the coefficients have levelled off, at a size that single precision may account for.
+/// Halving the panel would not lower them.
+pub(super) fn ends_in_noise(series: &Series) -> bool {
+    let size = |from: usize| series[from..][..NODES - TAIL].iter().map(|c| c.abs()).sum::<f64>();
+    size(TAIL) < 5e-3 * series[0].abs() && size(TAIL) > 0.2 * size(TAIL - 8)
+}
+
 pub(super) struct Panel {
     pub(super) ends: (f64, f64),
     /// Each point that collects from it, and the integral of its window times each polynomial.

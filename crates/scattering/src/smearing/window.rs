@@ -10,6 +10,10 @@ const CUT: (f64, f64) = (-2.5, 3.0);
 /// Enough nodes for a panel's polynomials times a weight that is smooth on the same scale.
 const ORDER: usize = 32;
 
+/// The shares of `q` below which a reach along it, and one across it, would be lost in the
+/// rounding of the weights. Both act in second order, so leaving them out changes nothing.
+const NEGLIGIBLE: (f64, f64) = (1e-8, 1e-6);
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Window {
     Point(f64),
@@ -33,6 +37,17 @@ fn nodes(low: f64, high: f64, mut visit: impl FnMut(f64, f64)) {
 }
 
 impl Window {
+    pub(crate) fn pinhole(q: f64, sigma: f64) -> Self {
+        // The cuts are uneven, so a pinhole acts in first order too.
+        if sigma > 1e-4 * NEGLIGIBLE.0 * q { Self::Pinhole { q, sigma } } else { Self::Point(q) }
+    }
+
+    pub(crate) fn slit(q: f64, length: f64, width: f64) -> Self {
+        let length = if length > NEGLIGIBLE.1 * q.max(width) { length } else { 0.0 };
+        let width = if width > NEGLIGIBLE.0 * q { width } else { 0.0 };
+        if length + width > 0.0 { Self::Slit { q, length, width } } else { Self::Point(q) }
+    }
+
     /// The least and greatest `q` that it collects.
     pub(crate) fn span(self) -> (f64, f64) {
         match self {

@@ -8,8 +8,8 @@ model! {
     ///
     /// `F = 4π ∫ (ρ(r) − ρ_solvent) sinc(qr) r² dr`. At the fraction `z` of the way across a shell,
     /// `ρ = ρ_in + (ρ_out − ρ_in) (exp(Az) − 1)/(exp(A) − 1)`, which tends to a straight line as `A`
-    /// tends to zero. By convention, `A = 0` exactly is a uniform shell of `sld_in`, so do not start
-    /// a fit of `A` there.
+    /// tends to zero. By convention, a fixed `A = 0` is a uniform shell of `sld_in`. A free `A` gives
+    /// the straight line at zero, so that a fit may start there.
     ///
     /// Feigin and Svergun, *Structure Analysis by Small-Angle X-Ray and Neutron Scattering* (1987).
     Onion("onion", radii = ["outer radius"]) {
@@ -28,7 +28,7 @@ model! {
         /// Each shell's thickness
         thickness: Vec<Real> = size(40.0).row(10, Some("n_shells")),
         /// Each shell's exponent
-        A: Vec<Real> = number(1.0).row(10, Some("n_shells")),
+        A: Vec<Real> = number(1.0).skipping_zero().row(10, Some("n_shells")),
     }
 }
 

@@ -59,6 +59,7 @@ pub fn fit(cost: &dyn Cost, options: &FitOptions) -> Result<FitResult> {
     result.notes = remarks.notes;
     result.warnings.extend(remarks.warnings);
     result.calls = problem.calls;
+    result.devices = cost.summary().devices;
     Ok(result)
 }
 
@@ -112,7 +113,6 @@ fn blank(problem: &Problem, values: Vec<f64>) -> FitResult {
         limits: problem.limits.clone(),
         edm: f64::INFINITY,
         warnings: problem.summary.warnings.clone(),
-        devices: problem.summary.devices.clone(),
         ..FitResult::default()
     }
 }

@@ -69,11 +69,6 @@ impl CostSum {
             summary.rows += own.rows;
             summary.residuals = summary.residuals.zip(own.residuals).map(|(a, b)| a + b);
             summary.warnings.extend(own.warnings);
-            for device in own.devices {
-                if !summary.devices.contains(&device) {
-                    summary.devices.push(device);
-                }
-            }
             let places =
                 cost.parameters().iter().map(|parameter| place[parameter.name()]).collect();
             parts.push(Part { cost, places, rows: own.rows });
@@ -171,7 +166,14 @@ impl Cost for CostSum {
     }
 
     fn summary(&self) -> Summary {
-        self.summary.clone()
+        // A part may choose its device only when it runs.
+        let mut devices = Vec::new();
+        for device in self.parts().flat_map(|part| part.summary().devices) {
+            if !devices.contains(&device) {
+                devices.push(device);
+            }
+        }
+        Summary { devices, ..self.summary.clone() }
     }
 
     fn gradient_variance(&self, values: &[f64]) -> Result<Option<Vec<f64>>> {

@@ -82,6 +82,11 @@ def test_what_cannot_be_built_says_why(expression, parameters, message):
         sas.Model(expression, **parameters)
 
 
+def test_an_unused_shell_may_repeat_its_default():
+    found = sas.Model("core_multi_shell", thickness2=40, sld2=1.7).intensity(Q)
+    assert list(found) == list(sas.Model("core_multi_shell").intensity(Q))
+
+
 def test_an_absurd_size_is_refused_quickly():
     with pytest.raises(hs.ModelError, match="too large"):
         sas.Model("parallelepiped", length_a=1e10, length_c=1e12).intensity(Q)

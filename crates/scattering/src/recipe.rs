@@ -95,6 +95,7 @@ impl Component {
                     count.and_then(|given| given.value.number()).map_or(most, |n| n as usize);
                 names = (1..=most).map(|number| format!("{stem}{number}")).collect();
                 for name in names.split_off(used.min(most)) {
+                    reader.pass_over(&name, slot.default);
                     reader.refuse(
                         &name,
                         format_args!("{prefix}{} is {used}", control.unwrap_or_default()),

@@ -62,6 +62,13 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Forgets `name` if it only repeats its default, as a saved list of every parameter does.
+    pub(crate) fn pass_over(&mut self, name: &str, default: f64) {
+        let repeats =
+            |setting: &Setting| matches!(setting, Setting::Value(x) if x.number() == Some(default));
+        self.unread.retain(|(given, setting)| given != name || !repeats(setting));
+    }
+
     pub(crate) fn text(&mut self, name: &str) -> Result<Option<String>> {
         match self.take(name) {
             None => Ok(None),

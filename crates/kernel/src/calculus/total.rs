@@ -152,11 +152,6 @@ impl Total {
         Ok(self.inputs.pull_back(&total, arguments, wanted))
     }
 
-    /// The kernel that gives `wanted`.
-    pub fn kernel(&self, wanted: Wanted) -> Option<&Kernel> {
-        self.passes[wanted as usize].as_ref().map(|pass| &pass.kernel)
-    }
-
     /// The number of values in all its compiled code.
     pub fn size(&self) -> usize {
         let passes = self.passes.iter().flatten();

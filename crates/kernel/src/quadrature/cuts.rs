@@ -2,7 +2,7 @@
 
 use super::Range;
 use crate::graph::{Kind, Node, NodeMap, reachable, substitute, table};
-use crate::passes::factor::{Reach, Variables};
+use crate::passes::factor::Reach;
 use crate::{Error, Op, Real, Result, Routine, Traced, derivative};
 
 /// The most candidates kept for the solutions of one equation, and for peaks.
@@ -14,13 +14,13 @@ const SCAN: usize = 4096;
 /// Solves equations in one variable. Spurious solutions, NaN included, do no harm.
 struct Solver<'a> {
     x: Real,
-    bit: Variables,
+    /// With `x` as the first variable.
     reach: &'a NodeMap<Reach>,
 }
 
 impl Solver<'_> {
     fn varies(&self, node: Node) -> bool {
-        self.reach.get(&node).is_some_and(|reach| reach.variables & self.bit != 0)
+        self.reach.get(&node).is_some_and(|reach| reach.variables & 1 != 0)
     }
 
     /// Values of `x` among which are all those where `a == b`.
@@ -123,7 +123,7 @@ struct Found {
 
 fn search(roots: &[Node], variables: &[Real], span: (f64, f64)) -> Found {
     let reach = Reach::below(roots, variables);
-    let solver = Solver { x: variables[0], bit: 1, reach: &reach };
+    let solver = Solver { x: variables[0], reach: &reach };
     let enter = |node: Node| !(node.ty().is_float() && Real::from_node(node).is_detached());
     let (mut found, mut peaks, mut switches) = (Found::default(), Vec::new(), Vec::new());
     for node in reachable(roots, enter).into_iter().filter(|node| reach[node].variables == 1) {
